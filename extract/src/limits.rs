@@ -1,0 +1,32 @@
+//! The bounds that keep one page from hanging or filling a process. Each is far above what real pages need.
+
+/// Bytes of links listed for one page.
+pub(crate) const LINK_TEXT: usize = 32 << 20;
+/// Bytes of base URL read while resolving a page's links, many of which may come out the same.
+pub(crate) const BASE_TEXT: usize = 32 * LINK_TEXT;
+/// Attributes of one element. The DOM parser compares each with all those before it.
+pub(crate) const ATTRIBUTES: usize = 1_000;
+/// Nodes and attributes in a DOM. Misnested formatting elements are cloned, so the page's size does not bound them.
+pub(crate) const DOM_SIZE: usize = 2_000_000;
+/// Elements visited while building a DOM or matching a selector, at a few nanoseconds each. Opening and closing
+/// 16,000 nested elements takes about this many.
+pub(crate) const DOM_STEPS: u64 = 256_000_000;
+
+/// The page is beyond a bound on the time or memory spent on one page.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct TooComplex(#[from] Limit);
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Limit {
+    #[error("the page's links add up to more than {} MiB", LINK_TEXT >> 20)]
+    LinkText,
+    #[error("an element has more than {ATTRIBUTES} attributes, too many to select fields")]
+    Attributes,
+    #[error("the page has more than {DOM_SIZE} nodes and attributes, too many to select fields")]
+    DomSize,
+    #[error("the page is nested too deeply to select fields (more than {DOM_STEPS} steps, or about 16000 levels)")]
+    Nesting,
+    #[error("the page has too many sibling elements for a selector with `~` (more than {DOM_STEPS} steps)")]
+    Siblings,
+}
