@@ -9,7 +9,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252, X_USER_DEFI
 use memchr::memmem;
 
 use crate::media::Media;
-use crate::scanner::{Scanner, Tag};
+use crate::scanner::{Scanner, Tag, Tokenizer};
 
 const PRESCAN_BYTES: usize = 1024;
 
@@ -34,8 +34,10 @@ pub(crate) fn certain(body: &[u8], content_type: Option<&str>) -> Option<&'stati
 
 /// Finds declarations that the parser does not: in the text of a `script` or `title`, or in `<?xml … ?>`.
 pub(crate) fn prescan(body: &[u8]) -> Option<&'static Encoding> {
-    let mut scanner = Scanner::new(&body[..body.len().min(PRESCAN_BYTES)]);
-    std::iter::from_fn(|| scanner.next_bare_tag()).find_map(|tag| declared_by(&tag)).or_else(|| xml_declaration(body))
+    let mut tokenizer = Tokenizer::new(&body[..body.len().min(PRESCAN_BYTES)]);
+    std::iter::from_fn(|| tokenizer.next_tag(|_| false))
+        .find_map(|tag| declared_by(&tag))
+        .or_else(|| xml_declaration(body))
 }
 
 pub(crate) fn guess(body: &[u8]) -> &'static Encoding {

@@ -6,6 +6,8 @@ pub(crate) const LINK_TEXT: usize = 32 << 20;
 pub(crate) const BASE_TEXT: usize = 32 * LINK_TEXT;
 /// Attributes of one element. The DOM parser compares each with all those before it.
 pub(crate) const ATTRIBUTES: usize = 1_000;
+/// Distinct tag, attribute and class names. The DOM parser keeps them in a hash table that never grows.
+pub(crate) const NAMES: usize = 100_000;
 /// Nodes and attributes in a DOM. Misnested formatting elements are cloned, so the page's size does not bound them.
 pub(crate) const DOM_SIZE: usize = 2_000_000;
 /// Elements visited while building a DOM or matching a selector, at a few nanoseconds each. Opening and closing
@@ -17,12 +19,14 @@ pub(crate) const DOM_STEPS: u64 = 256_000_000;
 #[error(transparent)]
 pub struct TooComplex(#[from] Limit);
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Limit {
     #[error("the page's links add up to more than {} MiB", LINK_TEXT >> 20)]
     LinkText,
     #[error("an element has more than {ATTRIBUTES} attributes, too many to select fields")]
     Attributes,
+    #[error("the page has more than {NAMES} different tag, attribute and class names, too many to select fields")]
+    Names,
     #[error("the page has more than {DOM_SIZE} nodes and attributes, too many to select fields")]
     DomSize,
     #[error("the page is nested too deeply to select fields (more than {DOM_STEPS} steps, or about 16000 levels)")]

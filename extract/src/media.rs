@@ -13,24 +13,10 @@ pub enum Media {
 /// How much of a body the MIME Sniffing standard looks at.
 const RESOURCE_HEADER: usize = 1445;
 
+#[rustfmt::skip]
 const HTML_OPENINGS: &[&str] = &[
-    "<!DOCTYPE HTML",
-    "<HTML",
-    "<HEAD",
-    "<SCRIPT",
-    "<IFRAME",
-    "<H1",
-    "<DIV",
-    "<FONT",
-    "<TABLE",
-    "<A",
-    "<STYLE",
-    "<TITLE",
-    "<B",
-    "<BODY",
-    "<BR",
-    "<P",
-    "<!--",
+    "<!DOCTYPE HTML", "<HTML", "<HEAD", "<SCRIPT", "<IFRAME", "<H1", "<DIV", "<FONT", "<TABLE", "<A", "<STYLE",
+    "<TITLE", "<B", "<BODY", "<BR", "<P", "<!--",
 ];
 
 /// The standard's signatures that hold no binary byte, and so could pass for text.

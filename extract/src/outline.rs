@@ -48,7 +48,7 @@ impl<'a> Outline<'a> {
             if tag.opens("a") {
                 outline.note_url(tag.href);
             } else if !tag.is_foreign
-                && outline.note_element(&tag)
+                && outline.note_element(tag)
                 && extent == Extent::UpToTitle
                 && outline.can_decode_title()
             {
@@ -59,11 +59,12 @@ impl<'a> Outline<'a> {
     }
 
     /// Returns whether the element gave the title or the encoding.
-    fn note_element(&mut self, tag: &Tag<'a>) -> bool {
+    #[inline(never)]
+    fn note_element(&mut self, tag: Tag<'a>) -> bool {
         if tag.opens("meta") {
-            self.note_meta(tag);
+            self.note_meta(&tag);
             if self.charset.is_none() {
-                self.charset = charset::declared_by(tag);
+                self.charset = charset::declared_by(&tag);
                 return self.charset.is_some();
             }
         } else if tag.opens("title") && self.title.is_none() {
@@ -105,7 +106,7 @@ impl<'a> Outline<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_url(&mut self, value: Option<&'a [u8]>) {
         let Some(url) = value.map(without_fragment) else { return };
         let is_new =

@@ -11,17 +11,18 @@ const PAGES: u64 = 3_000;
 /// Fragments that move the tokenizer between its states. Each `§` becomes a number of its own.
 #[rustfmt::skip]
 const SOUP: &[&str] = &[
-    "<", ">", "</", "/>", "/", "=", "\"", "'", "=\"", "='", " = ", " ", "\n", "\r\n", "\t", "\x0C", "\0", "-", "--", "!", "é",
-    "&", "&amp;", "&amp", "&copy=", "&notit;", "&#35;", "&#x2f", "&#32;#", "&#0;", "&#x80;", "&#xD800;", "&#99999999999;", "#",
-    "<!--", "-->", "--!>", "<!-->", "<!", "<?", "<!DOCTYPE ", "<![CDATA[", "]]>",
-    "<a ", "<A\n", "<area ", "<a href=", "<a href=\"", " href=§", " HREF='§'", " href", " src=§", "</a>", "<abbr href=§>",
+    "<", ">", "</", "/>", "/", "=", "\"", "'", "=\"", "='", " = ", " ", "\n", "\r\n", "\t", "\x0C", "\0", "-", "--",
+    "!", "é", "&", "&amp;", "&amp", "&copy=", "&notit;", "&#35;", "&#x2f", "&#32;#", "&#0;", "&#x80;", "&#xD800;",
+    "&#99999999999;", "#", "<!--", "-->", "--!>", "<!-->", "<!", "<?", "<!DOCTYPE ", "<![CDATA[", "]]>", "<a ", "<A\n",
+    "<area ", "<a href=", "<a href=\"", " href=§", " HREF='§'", " href", " src=§", "</a>", "<abbr href=§>",
     "<a href=\"§\">", "<a href='../§#x'>", "<a href=/§>", "<a href=#§>", "<area href=same>", "<a href=\"same #x\">",
-    "<base href=/§/>", "<base href=//other.test/ >", "<base href=data:,>", "<base target=x>",
-    "<script>", "</script>", "<script", "</SCRIPT", "<script><!--", "<style>", "</style>", "<title>", "</title>", "</title ",
-    "<textarea>", "</textarea>", "<xmp>", "</xmp>", "<noembed>", "</noembed>", "<noframes>", "</noframes>",
-    "<iframe src=§>", "</iframe>", "<noscript>", "</noscript>", "<template>", "</template>", "<select>", "</select>",
-    "<meta name=robots content=NoFollow>", "<meta content='all' name='robots'>", "<meta http-equiv=Refresh content='0;URL=§'>",
-    "<div>", "</div>", "<p ", "</p ", "<table>", "<td>", "<span class=\"", "<span title=\"a>b\">", "<span class=\"plain\">",
+    "<base href=/§/>", "<base href=//other.test/ >", "<base href=data:,>", "<base target=x>", "<script>", "</script>",
+    "<script", "</SCRIPT", "<script><!--", "<style>", "</style>", "<title>", "</title>", "</title ", "<textarea>",
+    "</textarea>", "<xmp>", "</xmp>", "<noembed>", "</noembed>", "<noframes>", "</noframes>", "<iframe src=§>",
+    "</iframe>", "<noscript>", "</noscript>", "<template>", "</template>", "<select>", "</select>",
+    "<meta name=robots content=NoFollow>", "<meta content='all' name='robots'>",
+    "<meta http-equiv=Refresh content='0;URL=§'>", "<div>", "</div>", "<p ", "</p ", "<table>", "<td>",
+    "<span class=\"", "<span title=\"a>b\">", "<span class=\"plain\">",
     "a run of text that is longer than a block, so that whole blocks are skipped",
 ];
 
@@ -71,6 +72,23 @@ fn tag_soup_reads_as_in_a_dom() {
 #[test]
 fn svg_and_mathml_read_as_in_a_dom() {
     assert_agreement(|rng| foreign_tree(rng, 4));
+}
+
+/// The DOM for fields is fed a tag at a time, which must not change it.
+#[test]
+fn fields_read_as_in_a_dom_built_at_once() {
+    let url = Url::parse("https://site.test/").unwrap();
+    let extractor = Extractor::new(["html"], false).unwrap();
+    for seed in 0..PAGES {
+        let mut rng = Rng::with_seed(seed);
+        let markup = [soup(&mut rng), foreign_tree(&mut rng, 2), soup(&mut rng)].join("\u{FEFF}");
+        // Without these, the field is all the text, and scraper's default of running scripts makes no difference.
+        let markup = format!("<p>{}", markup.to_lowercase().replace("script", "xmp").replace("style", "xmp"));
+        let text: String = scraper::Html::parse_document(&markup).root_element().text().collect();
+        let response = Response { url: &url, content_type: None, refresh: None, body: markup.as_bytes() };
+        let expected = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+        assert_eq!(extractor.extract(&response).unwrap().fields, [Some(expected)], "seed {seed}: {markup:?}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod dom;
 mod field;
+mod metered;
 
 use ego_tree::iter::Edge;
 use scraper::{ElementRef, Node};

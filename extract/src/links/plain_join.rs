@@ -80,8 +80,13 @@ const IS_PLAIN: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
     while byte < table.len() {
-        table[byte] = matches!(byte as u8, b'!' | b'$'..=b'&' | b'('..=b';' | b'=' | b'?'..=b'[' | b']' | b'_' | b'a'..=b'z' | b'~');
+        table[byte] = (byte as u8).is_ascii_alphanumeric();
         byte += 1;
+    }
+    let mut punctuation: &[u8] = b"!$%&()*+,-./:;=?@[]_~";
+    while let [byte, rest @ ..] = punctuation {
+        table[*byte as usize] = true;
+        punctuation = rest;
     }
     table
 };
@@ -109,34 +114,17 @@ fn may_have_dot_segment(path: &[u8]) -> bool {
 mod tests {
     use super::*;
 
+    #[rustfmt::skip]
     const BASES: &[&str] = &[
-        "http://a.test/",
-        "https://a.test/x/y/z.html?q=/1#f",
-        "http://a.test:8080/x//y/",
-        "http://[::1]/x/c:/y",
-        "http://a.test/c|/",
-        "https://user:secret@a.test/x/",
-        "ftp://a.test/x/",
-        "mailto:a@a.test",
-        "http://a.test//",
+        "http://a.test/", "https://a.test/x/y/z.html?q=/1#f", "http://a.test:8080/x//y/", "http://[::1]/x/c:/y",
+        "http://a.test/c|/", "https://user:secret@a.test/x/", "ftp://a.test/x/", "mailto:a@a.test", "http://a.test//",
     ];
+    #[rustfmt::skip]
     const STARTS: &[&str] = &[
-        "",
-        "",
-        "",
-        "/",
-        "//",
-        "./",
-        "../",
-        "../../",
-        "http://",
-        "https://",
-        "http://a.test",
-        "https://a.test/",
-        "http://a.test:8080/",
-        "http://b.test/",
-        "http:",
+        "", "", "", "/", "//", "./", "../", "../../", "http://", "https://", "http://a.test", "https://a.test/",
+        "http://a.test:8080/", "http://b.test/", "http:",
     ];
+    #[rustfmt::skip]
     const PIECES: &[&str] = &[
         "a", "b.test", "B", "/", "/", "/", ".", "..", "../", "%2e", "%2E", "%", "?", "=", "&", ":", ":80", "@", "1",
         "0x1", "-", "xn--", "c:", "é",

@@ -30,7 +30,7 @@ impl<'a> ForeignContent<'a> {
     }
 
     /// Takes note of a tag, and returns whether it opens an SVG or MathML element.
-    pub fn follow(&mut self, tag: &Tag<'a>) -> bool {
+    pub fn follow(&mut self, tag: Tag<'a>) -> bool {
         let mut buffer = [0; 16];
         let name = lowercase(tag.name, &mut buffer);
         if tag.is_end {

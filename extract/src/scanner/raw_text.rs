@@ -3,14 +3,17 @@
 use super::tag::{Tag, ends_name};
 
 /// No element with a shorter name holds raw text.
-pub(super) const SHORTEST_NAME: usize = "xmp".len();
+const SHORTEST_NAME: usize = "xmp".len();
 
 /// `noscript` is not among them, because a crawl runs no scripts.
 const ENDED_BY_END_TAG: [&str; 7] = ["title", "style", "textarea", "iframe", "noembed", "noframes", "xmp"];
 
 /// How much of `rest`, which follows the start tag, is raw text.
+#[inline(always)]
 pub(super) fn length(tag: &Tag<'_>, rest: &[u8]) -> usize {
-    let end = if tag.opens("script") {
+    let end = if tag.is_end || tag.name.len() < SHORTEST_NAME {
+        Some(0)
+    } else if tag.opens("script") {
         script_end(rest)
     } else if ENDED_BY_END_TAG.iter().any(|name| tag.opens(name)) {
         memchr::memchr_iter(b'<', rest).find(|&at| is_end_tag(&rest[at + 1..], tag.name))

@@ -2,6 +2,7 @@
 
 use super::search::find_any;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Tag<'a> {
     /// In the case in which it was written.
     pub name: &'a [u8],

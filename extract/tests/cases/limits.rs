@@ -50,9 +50,22 @@ fn fields_are_selected_from_deep_and_from_sloppy_pages() {
 #[test]
 fn pages_that_would_take_quadratic_time_are_refused() {
     assert_refused(select("h1", &"<span>".repeat(100_000)), "nested too deeply");
-    assert_refused(select("h1", &format!("<p{}>", numbered(100_000, |n| format!(" a{n}")))), "1000 attributes");
+    assert_refused(select("h1", &format!("<b>{}{}", "<span>".repeat(22_500), "&lt;".repeat(9_000))), "too deeply");
+    assert_refused(select("h1", &format!("<p class='{}'>", numbered(200_000, |n| format!(" {n:08}")))), "class names");
     assert_refused(select("h1", &numbered(20_000, |n| format!("<body a{n}>"))), "1000 attributes");
     assert_refused(select("h1 ~ br", &"<br>".repeat(30_000)), "sibling");
+}
+
+#[test]
+fn attributes_are_counted_wherever_the_parser_sees_a_tag() {
+    let attributes = numbered(100_000, |n| format!(" a{n}"));
+    for opening in ["<p", "</p", "<title></title", "<h6><svg></h6><style><a b='</style><p", "<![CDATA[><p"] {
+        assert_refused(select("h1", &format!("{opening}{attributes}>']]>")), "1000 attributes");
+    }
+    for opening in ["<script><p", "<!--<p", "<svg><![CDATA[><p", "<p title='"] {
+        assert_eq!(select("h1", &format!("{opening}{attributes}>")), Ok(None));
+    }
+    assert_eq!(select("body", &format!("text<p{attributes}")).unwrap().as_deref(), Some("text"));
 }
 
 #[test]
