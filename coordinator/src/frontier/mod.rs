@@ -1,0 +1,206 @@
+//! One run's URLs: which are admitted, and how each ends. It turns seeds and results into the
+//! `Changes` of the next commit, and keeps the run's tally in step with them.
+//!
+//! Invariant: every fingerprint in `seen` is in exactly one of the queue, a queued redirect's
+//! history, the pages and the skips.
+
+mod admit;
+mod redirect;
+mod review;
+mod seen;
+
+use std::collections::BTreeMap;
+
+use trawlnet_proto::{History, Record, Run, RunState, Skip, Tally, Trust, unix_ms};
+use trawlnet_shared::{
+    identity::{DomainKey, Fingerprint},
+    scope::{Boundary, Reason},
+    urls::MAX_URL_BYTES,
+};
+
+use crate::store::{Changes, QueueKey, Queued, Result, Store};
+use admit::Offer;
+use review::Review;
+use seen::Seen;
+
+/// A batch is committed once it has grown by this many rows, however much is waiting.
+const MAX_BATCH_ROWS: usize = 50_000;
+/// Added to the sequence number of a redirect's target.
+const FRONT_OF_QUEUE: i64 = -1 << 62;
+
+pub struct Frontier {
+    pub run: Run,
+    changes: Changes,
+    is_dirty: bool,
+    boundary: Boundary,
+    seen: Seen,
+    /// Offers that wait for one lookup in the store.
+    unsure: Vec<(Fingerprint, Offer)>,
+    review: Review,
+    /// Redirects whose record was dropped because their chain came back to them.
+    revisits: u64,
+}
+
+impl Frontier {
+    pub fn load(run: Run, store: &mut Store) -> Result<Self> {
+        Ok(Self {
+            boundary: Boundary::new(run.spec().frontier(), store.roots(run.id)?),
+            seen: Seen::new(run.tally().seeds == 0),
+            run,
+            changes: Changes::default(),
+            is_dirty: false,
+            unsure: Vec::new(),
+            review: Review::default(),
+            revisits: 0,
+        })
+    }
+
+    /// What there is to commit, if anything.
+    pub fn batch(&self) -> Option<(&Run, &Changes)> {
+        debug_assert!(self.unsure.is_empty());
+        self.is_dirty.then_some((&self.run, &self.changes))
+    }
+
+    pub fn batch_is_full(&self) -> bool {
+        self.changes.seen.len() + self.changes.shortcuts.len() + self.unsure.len() >= MAX_BATCH_ROWS
+    }
+
+    /// Starts the next batch, and returns the URLs that the last one queued.
+    pub fn committed(&mut self, runs_sharing_memory: usize) -> Vec<Queued> {
+        self.seen.trim(seen::CAPACITY / runs_sharing_memory);
+        self.is_dirty = false;
+        std::mem::take(&mut self.changes).enqueued
+    }
+
+    pub fn changes(&mut self) -> &mut Changes {
+        self.is_dirty = true;
+        &mut self.changes
+    }
+
+    fn tally(&mut self) -> &mut Tally {
+        self.is_dirty = true;
+        self.run.tally.get_or_insert_default()
+    }
+
+    pub fn trust(&self, origin: &str) -> Trust {
+        self.boundary.trust(origin)
+    }
+
+    /// How many more records `max_pages` allows.
+    pub fn pages_left(&self) -> Option<u64> {
+        let tally = self.run.tally();
+        self.run.spec().frontier().max_pages.map(|limit| limit.saturating_sub(tally.records + tally.held))
+    }
+
+    /// From here on the run only winds up, and what is queued stays so.
+    pub fn is_at_page_limit(&self) -> bool {
+        self.run.tally().seeding_closed && self.pages_left() == Some(0)
+    }
+
+    pub fn take_revisits(&mut self) -> u64 {
+        std::mem::take(&mut self.revisits)
+    }
+
+    /// Ends a queued URL with this record, whose own place in the crawl is filled in here.
+    pub fn finish(&mut self, queued: Queued, record: Record, cookies_changed: bool) {
+        let history = self.dequeue(queued.key, queued.history);
+        let parent = queued.parent.as_deref().map(str::to_owned);
+        let record = Record { url: queued.url, depth: queued.rank.depth(), parent, ..record };
+        if record.redirect.is_some() {
+            return self.follow_redirect(record, queued.rank, history, cookies_changed);
+        }
+        self.end_chain(history, None);
+        self.offer_links(&record, queued.rank);
+        self.write(record);
+    }
+
+    /// Ends a queued URL without a record.
+    pub fn skip_queued(&mut self, queued: Queued, reason: &Reason) {
+        let history = self.dequeue(queued.key, queued.history);
+        self.end_chain(history, Some(reason.name()));
+        self.skip(Fingerprint::of(&queued.url), queued.url, queued.rank.depth(), queued.parent.as_deref(), reason);
+    }
+
+    /// Counts a failed attempt. The URL keeps its place in the queue.
+    pub fn charge_attempt(&mut self, queued: &mut Queued) {
+        queued.history.get_or_insert_default().attempts += 1;
+        self.changes().requeued.push(queued.clone());
+    }
+
+    /// Ends the run if nothing is left to do, or takes a step towards that. Call it between batches.
+    pub fn conclude(&mut self, store: &mut Store) -> Result<()> {
+        debug_assert!(!self.is_dirty);
+        let is_crawled = match self.is_at_page_limit() {
+            true => self.release_held_redirects(store)?,
+            false => self.run.tally().seeding_closed && self.review(store)?,
+        };
+        if is_crawled {
+            let state = if self.tally().detached { RunState::Finished } else { RunState::Crawled };
+            self.run.set_state(state);
+            self.run.ended_at = Some(unix_ms());
+        }
+        Ok(())
+    }
+
+    fn enqueue(&mut self, offer: Offer) {
+        let tally = self.tally();
+        tally.queued += 1;
+        tally.enqueued += 1;
+        tally.held += offer.history.as_ref().map_or(0, |history| history.hops.len() as u64);
+        let sequence = tally.enqueued.cast_signed() + if offer.history.is_some() { FRONT_OF_QUEUE } else { 0 };
+        let Offer { url, rank, parent, history, .. } = offer;
+        self.changes.enqueued.push(Queued {
+            key: QueueKey { domain: DomainKey::of(&url), sequence },
+            url,
+            rank,
+            parent,
+            history,
+        });
+    }
+
+    fn dequeue(&mut self, key: QueueKey, history: Option<Box<History>>) -> History {
+        let history = history.map_or_else(History::default, |history| *history);
+        self.tally().queued -= 1;
+        self.tally().held -= history.hops.len() as u64;
+        self.changes.dequeued.push(key);
+        history
+    }
+
+    fn write(&mut self, record: Record) {
+        let tally = self.tally();
+        let position = tally.stored_bytes;
+        tally.stored_bytes += 100 + prost::Message::encoded_len(&record) as u64;
+        tally.records += 1;
+        tally.succeeded += u64::from(record.succeeded());
+        // A body that was not read has whatever length the site claimed.
+        tally.bytes = tally.bytes.saturating_add(record.size());
+        match record.status {
+            Some(status) => *tally.statuses.entry(status).or_default() += 1,
+            None => count(&mut tally.errors, record.error().split(':').next().unwrap_or_default()),
+        }
+        self.changes.records.push((position, record));
+    }
+
+    fn skip(&mut self, key: Fingerprint, mut url: String, depth: u32, parent: Option<&str>, reason: &Reason) {
+        count(&mut self.tally().skips, reason.name());
+        // Still too long, should it be judged again.
+        url.truncate(url.ceil_char_boundary(MAX_URL_BYTES + 1));
+        let skip =
+            Skip { url, reason: reason.name().into(), detail: reason.detail(), depth, parent: parent.map(Into::into) };
+        self.changes.skips.push((key, skip));
+    }
+
+    fn unskip(&mut self, key: Fingerprint, skip: &Skip) {
+        let skips = &mut self.tally().skips;
+        skips.entry(skip.reason.clone()).and_modify(|count| *count -= 1);
+        skips.retain(|_, count| *count > 0);
+        self.changes.unskipped.push(key);
+    }
+}
+
+fn count(counts: &mut BTreeMap<String, u64>, name: &str) {
+    match counts.get_mut(name) {
+        Some(count) => *count += 1,
+        None => drop(counts.insert(name.to_owned(), 1)),
+    }
+}

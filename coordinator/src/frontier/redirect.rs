@@ -1,0 +1,75 @@
+//! Redirect chains.
+//!
+//! A target is queued like any URL, so scope, robots.txt, politeness and the address guard meet
+//! every hop. The hops' records ride along with it until the chain ends, because a chain may come
+//! back to one of them (a page, a login that sets a cookie, the page again), and then only the last
+//! answer is that URL's record.
+
+use trawlnet_proto::{History, Hop, Record};
+use trawlnet_shared::identity::{DomainKey, Fingerprint};
+
+use super::{Frontier, MAX_BATCH_ROWS, admit::Offer};
+use crate::store::{Rank, Result, Store};
+
+/// As in browsers.
+const MAX_REDIRECTS: u32 = 20;
+
+impl Frontier {
+    pub(super) fn follow_redirect(&mut self, record: Record, rank: Rank, mut history: History, cookies_changed: bool) {
+        let mut offer = target_of(&record, rank, history.hops.first().map(Hop::record));
+        history.attempts = 0;
+        history.chain_length += 1;
+        history.hops.push(Hop { record: Some(record), cookies_changed });
+        history.hops.iter_mut().for_each(|hop| hop.cookies_changed |= cookies_changed);
+        if history.chain_length > MAX_REDIRECTS {
+            return self.end_chain(history, Some("too_many"));
+        }
+        let target = Fingerprint::of(&offer.url);
+        match history.hops.iter().position(|hop| Fingerprint::of(&hop.record().url) == target) {
+            None => self.offer(Offer { history: Some(history.into()), ..offer }),
+            Some(earlier) if history.hops[earlier].cookies_changed => {
+                let superseded = history.hops.remove(earlier).record.unwrap_or_default();
+                (offer.url, offer.parent) = (superseded.url, superseded.parent.map(Into::into));
+                self.revisits += 1;
+                self.enqueue(Offer { history: Some(history.into()), ..offer });
+            }
+            Some(_) => self.end_chain(history, Some("loop")),
+        }
+    }
+
+    /// Writes a chain's records. `skipped` says why its last redirect was not followed.
+    pub(super) fn end_chain(&mut self, history: History, skipped: Option<&str>) {
+        let mut records = history.hops.into_iter().filter_map(|hop| hop.record).peekable();
+        while let Some(record) = records.next() {
+            let redirect_skipped = skipped.filter(|_| records.peek().is_none()).map(Into::into);
+            self.write(Record { redirect_skipped, ..record });
+        }
+    }
+
+    /// Ends chains that the page limit cut short. Returns whether none was left.
+    pub(super) fn release_held_redirects(&mut self, store: &mut Store) -> Result<bool> {
+        if self.run.tally().held == 0 {
+            return Ok(true);
+        }
+        for mut queued in store.queued_redirects(self.run.id, MAX_BATCH_ROWS)? {
+            let history = *queued.history.take().unwrap_or_default();
+            self.tally().held -= history.hops.len() as u64;
+            self.end_chain(history, Some("max_pages"));
+            self.changes.requeued.push(queued);
+        }
+        Ok(false)
+    }
+}
+
+/// A target has its redirect's depth. A seed's target is a seed too if the move is permanent, or
+/// if it is on the domain where the chain began.
+pub(super) fn target_of(redirect: &Record, rank: Rank, chain_start: Option<&Record>) -> Offer {
+    let target = redirect.redirect();
+    let is_near = |record: &Record| DomainKey::of(&record.url) == DomainKey::of(target);
+    let rank = match rank {
+        Rank::SEED if matches!(redirect.status, Some(301 | 308)) || is_near(redirect) => Rank::SEED,
+        Rank::SEED | Rank::SEED_DETOUR if chain_start.is_some_and(is_near) => Rank::SEED,
+        _ => rank.max(Rank::SEED_DETOUR),
+    };
+    Offer::new(target.to_owned(), rank, Some(redirect.url.as_str().into()))
+}

@@ -1,0 +1,71 @@
+//! A run's cookies on the domains that it has in memory, and which workers' copies are current.
+
+use bytes::Bytes;
+use foldhash::HashMap;
+use trawlnet_shared::{cookies::Jar, identity::DomainKey};
+use url::Url;
+
+use super::heads::Supply;
+use crate::{
+    scheduler::WorkerId,
+    store::{Result, RunId, Store},
+};
+
+#[derive(Default)]
+struct Shared {
+    jar: Jar,
+    holders: Vec<WorkerId>,
+    is_unsaved: bool,
+}
+
+#[derive(Default)]
+pub struct Jars {
+    jars: HashMap<DomainKey, Shared>,
+    unsaved: Vec<DomainKey>,
+}
+
+impl Jars {
+    /// Keeps in step with the queue heads.
+    pub fn follow(&mut self, supply: &Supply, run: RunId, store: &mut Store) -> Result<()> {
+        for (domain, cookies) in store.jars(run, &supply.opened)? {
+            self.jars.insert(domain, Shared { jar: Jar::decode(&cookies), ..Shared::default() });
+        }
+        supply.closed.iter().for_each(|domain| _ = self.jars.remove(domain));
+        Ok(())
+    }
+
+    /// The worker has applied these to its own copy, and may since have applied newer ones, so its
+    /// copy is not replaced on their account.
+    pub fn set(&mut self, domain: DomainKey, url: &str, headers: &[String], worker: WorkerId) {
+        let Ok(url) = Url::parse(url) else { return };
+        let shared = self.jars.entry(domain).or_insert_with(|| Shared { holders: vec![worker], ..Shared::default() });
+        headers.iter().for_each(|header| _ = shared.jar.set(header, &url));
+        shared.holders.retain(|&holder| holder == worker);
+        if !std::mem::replace(&mut shared.is_unsaved, true) {
+            self.unsaved.push(domain);
+        }
+    }
+
+    pub fn take_unsaved(&mut self) -> Vec<(DomainKey, Bytes)> {
+        let save = |domain| {
+            let shared = self.jars.get_mut(&domain)?;
+            shared.is_unsaved = false;
+            Some((domain, shared.jar.encode()))
+        };
+        self.unsaved.drain(..).filter_map(save).collect()
+    }
+
+    /// The cookies to send with a grant, unless the worker has them.
+    pub fn lend(&mut self, domain: DomainKey, worker: WorkerId) -> Option<Bytes> {
+        let shared = self.jars.get_mut(&domain).filter(|shared| !shared.holders.contains(&worker))?;
+        shared.holders.push(worker);
+        Some(shared.jar.encode())
+    }
+
+    /// The worker's lease is over, and its copy with it.
+    pub fn released(&mut self, domain: DomainKey, worker: WorkerId) {
+        if let Some(shared) = self.jars.get_mut(&domain) {
+            shared.holders.retain(|&holder| holder != worker);
+        }
+    }
+}

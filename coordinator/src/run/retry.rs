@@ -1,0 +1,27 @@
+//! The one place that decides what deserves another attempt, and when.
+
+use std::time::Duration;
+
+use trawlnet_proto::{FailureKind, Outcome, Pace, outcome};
+
+const FIRST_BACKOFF: Duration = Duration::from_secs(1);
+const MAX_BACKOFF: Duration = Duration::from_secs(60);
+
+/// How long to wait before trying again, after this many earlier attempts. `None` ends the URL.
+pub fn backoff(outcome: &Outcome, earlier_attempts: u32, pace: &Pace) -> Option<Duration> {
+    let may_pass = match outcome.result.as_ref()? {
+        outcome::Result::Answer(answer) => is_transient(answer.status),
+        outcome::Result::Failure(failure) => {
+            matches!(
+                failure.kind(),
+                FailureKind::Dns | FailureKind::Connect | FailureKind::Timeout | FailureKind::Protocol
+            )
+        }
+    };
+    let is_worth_it = may_pass && earlier_attempts < pace.retries && outcome.pause_ms <= pace.max_wait_ms;
+    is_worth_it.then(|| FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(earlier_attempts)).min(MAX_BACKOFF))
+}
+
+pub fn is_transient(status: u32) -> bool {
+    matches!(status, 408 | 429 | 500..600)
+}

@@ -1,0 +1,63 @@
+//! A request that the scheduler is to have made.
+
+use std::time::Duration;
+
+use trawlnet_proto::{Task, Trust};
+use trawlnet_shared::identity::DomainKey;
+
+use crate::store::{Queued, RunId};
+
+#[derive(Debug)]
+pub struct Ticket {
+    pub run: RunId,
+    pub domain: DomainKey,
+    pub errand: Errand,
+    pub trust: Trust,
+    /// Of the URL's origin; zero for none.
+    pub crawl_delay: Duration,
+    /// It has its place under the run's page limit, or needs none.
+    pub is_reserved: bool,
+}
+
+#[derive(Debug)]
+pub enum Errand {
+    Page(Queued),
+    Robots(RobotsRequest),
+}
+
+/// One hop towards an origin's robots.txt. It is not stored: a new leader starts again.
+#[derive(Debug)]
+pub struct RobotsRequest {
+    pub origin: String,
+    pub url: String,
+    pub redirects: u32,
+    pub attempts: u32,
+}
+
+impl Ticket {
+    pub fn url(&self) -> &str {
+        match &self.errand {
+            Errand::Page(queued) => &queued.url,
+            Errand::Robots(request) => &request.url,
+        }
+    }
+
+    /// Other URLs wait for robots.txt, and a redirect's target may depend on a short-lived cookie.
+    pub(super) fn is_urgent(&self) -> bool {
+        match &self.errand {
+            Errand::Page(queued) => queued.key.sequence < 0,
+            Errand::Robots(_) => true,
+        }
+    }
+
+    pub(super) fn task(&self, id: u64) -> Task {
+        Task {
+            id,
+            run: self.run,
+            url: self.url().to_owned(),
+            robots: matches!(self.errand, Errand::Robots(_)),
+            urgent: self.is_urgent(),
+            trust: self.trust.into(),
+        }
+    }
+}

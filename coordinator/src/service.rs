@@ -1,0 +1,157 @@
+//! The Control service. Changes go through the engine; reads go straight to the store, in short
+//! queries, so that they never hold a crawl back.
+
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tonic::{Request, Response, Status};
+use trawlnet_proto::{
+    AddSeedsRequest, FinishRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply, ReadSkipsRequest, Run,
+    RunState, StartRequest, StatusReply, StatusRequest, control_server::Control,
+};
+use trawlnet_shared::{identity::Fingerprint, spec, urls};
+use url::Url;
+
+use crate::{
+    Handle,
+    engine::{Event, Reply},
+    store::{Database, RecordParts, Store, StoreError},
+};
+
+const SKIPS_PER_PAGE: usize = 2_000;
+const MAX_WAIT_FOR_RECORDS: Duration = Duration::from_millis(500);
+
+type Answer<T> = Result<Response<T>, Status>;
+
+#[derive(Clone)]
+pub struct Service {
+    database: Database,
+    engine: Option<Handle>,
+}
+
+impl Service {
+    pub(crate) fn new(database: Database, engine: Option<Handle>) -> Self {
+        Self { database, engine }
+    }
+
+    /// Works beside a running crawl or coordinator, and changes nothing.
+    pub fn read_only(database: Database) -> Self {
+        Self::new(database, None)
+    }
+
+    async fn ask_engine(&self, event: impl FnOnce(Reply) -> Event) -> Answer<Run> {
+        let engine =
+            self.engine.as_ref().ok_or_else(|| Status::failed_precondition("the store is open for reading only"))?;
+        let (reply, answer) = oneshot::channel();
+        engine.events.send(event(reply)).ok();
+        Ok(Response::new(without_secrets(answer.await.map_err(|_| not_leading())??)))
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&mut Store) -> Result<T, Status> + Send + 'static,
+    ) -> Result<T, Status> {
+        let database = self.database.clone();
+        let reading = tokio::task::spawn_blocking(move || query(&mut database.connect()?));
+        reading.await.map_err(|error| Status::internal(error.to_string()))?
+    }
+
+    fn workers(&self) -> u32 {
+        self.engine.as_ref().map_or(0, |engine| engine.sessions.count())
+    }
+
+    async fn records(&self, request: ReadRecordsRequest) -> Result<ReadRecordsReply, Status> {
+        let workers = self.workers();
+        self.read(move |store| {
+            let run = without_secrets(store.run(request.run)?.ok_or_else(no_such_run)?);
+            let parts = RecordParts { links: request.with_links, body: request.with_bodies };
+            let (records, cursor) = store.records(run.id, request.cursor, parts)?;
+            Ok(ReadRecordsReply { records, cursor, run: Some(run), workers })
+        })
+        .await
+    }
+}
+
+#[tonic::async_trait]
+impl Control for Service {
+    async fn start(&self, request: Request<StartRequest>) -> Answer<Run> {
+        let request = request.into_inner();
+        let spec = request.spec.as_ref().ok_or_else(|| Status::invalid_argument("a crawl needs a spec"))?;
+        spec::check_name(&request.name).and_then(|()| spec::check(spec)).map_err(Status::invalid_argument)?;
+        self.ask_engine(|reply| Event::Start(request, reply)).await
+    }
+
+    async fn add_seeds(&self, request: Request<AddSeedsRequest>) -> Answer<Run> {
+        let mut request = request.into_inner();
+        for seed in &mut request.urls {
+            let url =
+                Url::parse(seed).ok().and_then(urls::fetchable).filter(|url| url.as_str().len() <= urls::MAX_URL_BYTES);
+            *seed = url.ok_or_else(|| Status::invalid_argument("a seed is not an absolute http or https URL"))?.into();
+        }
+        self.ask_engine(|reply| Event::AddSeeds(request, reply)).await
+    }
+
+    async fn read_records(&self, request: Request<ReadRecordsRequest>) -> Answer<ReadRecordsReply> {
+        let request = request.into_inner();
+        let Some(mut engine) = self.engine.clone().filter(|_| request.wait) else {
+            return self.records(request).await.map(Response::new);
+        };
+        engine.committed.mark_unchanged();
+        let reply = self.records(request).await?;
+        if !reply.records.is_empty() || reply.run.as_ref().is_some_and(|run| run.state() != RunState::Running) {
+            return Ok(Response::new(reply));
+        }
+        if !engine.sessions.is_leading() {
+            return Err(not_leading());
+        }
+        tokio::time::timeout(MAX_WAIT_FOR_RECORDS, engine.committed.changed()).await.ok();
+        self.records(request).await.map(Response::new)
+    }
+
+    async fn read_skips(&self, request: Request<ReadSkipsRequest>) -> Answer<ReadSkipsReply> {
+        let request = request.into_inner();
+        let after = Fingerprint(request.cursor[..].try_into().unwrap_or_default());
+        let skips = self.read(move |store| {
+            store.run(request.run)?.ok_or_else(no_such_run)?;
+            Ok(store.skips_after(request.run, after, SKIPS_PER_PAGE)?)
+        });
+        let (keys, skips): (Vec<_>, _) = skips.await?.into_iter().unzip();
+        Ok(Response::new(ReadSkipsReply { skips, cursor: keys.last().unwrap_or(&after).0.to_vec().into() }))
+    }
+
+    async fn finish(&self, request: Request<FinishRequest>) -> Answer<Run> {
+        self.ask_engine(|reply| Event::Finish(request.into_inner(), reply)).await
+    }
+
+    async fn status(&self, request: Request<StatusRequest>) -> Answer<StatusReply> {
+        let name = request.into_inner().name;
+        let (database, workers) = (self.database.clone(), self.workers());
+        let reply = self.read(move |store| {
+            let runs = if name.is_empty() { store.latest_runs()? } else { Vec::from_iter(store.latest_run(&name)?) };
+            let runs = runs.into_iter().map(without_secrets).collect();
+            Ok(StatusReply { runs, workers, is_led: database.is_led(store)? })
+        });
+        reply.await.map(Response::new)
+    }
+}
+
+fn without_secrets(mut run: Run) -> Run {
+    let access = run.spec.iter_mut().flat_map(|spec| &mut spec.access);
+    access.flat_map(|access| &mut access.headers).for_each(|header| header.value.clear());
+    run
+}
+
+pub(crate) fn no_such_run() -> Status {
+    Status::not_found("there is no such run")
+}
+
+fn not_leading() -> Status {
+    Status::unavailable("the coordinator is standing by, or waiting for its database")
+}
+
+impl From<StoreError> for Status {
+    fn from(error: StoreError) -> Self {
+        let message = format!("the database failed: {error}");
+        if matches!(error, StoreError::Unavailable(_)) { Self::unavailable(message) } else { Self::internal(message) }
+    }
+}

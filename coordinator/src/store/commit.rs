@@ -1,0 +1,179 @@
+//! Everything that writes.
+
+use prost::Message;
+use trawlnet_proto::{Record, Run};
+
+use super::{
+    Changes, Leadership, Result, RunId, Store, StoreError,
+    sql::{Value, row},
+};
+
+impl Leadership {
+    /// Gives a new run its id and its tables. The run that it `replaces` is saved with it.
+    pub fn create_run(&mut self, run: &mut Run, replaces: Option<&Run>) -> Result<()> {
+        self.write(|store| {
+            replaces.map_or(Ok(()), |old| store.save_progress(old))?;
+            run.id = store.select("SELECT coalesce(max(id), 0) + 1 FROM runs", &[], |row| row.take::<i64>())?[0];
+            let (tally, spec) = (run.tally().encode_to_vec(), run.spec().encode_to_vec());
+            store.insert(
+                "runs",
+                [row![run.id, &run.name, run.number, run.state, run.started_at, run.ended_at, &*tally, &*spec]],
+            )?;
+            store.create_run_tables(run.id, run.spec().frontier().max_depth.is_some())
+        })
+    }
+
+    /// Saves a run's spec as well as its progress.
+    pub fn update_run(&mut self, run: &Run) -> Result<()> {
+        self.write(|store| {
+            store
+                .sql
+                .execute("UPDATE runs SET spec = $2 WHERE id = $1", &row![run.id, &*run.spec().encode_to_vec()])?;
+            store.save_progress(run)
+        })
+    }
+
+    /// All of it or none. With no batches, it only renews the lead.
+    pub fn commit<'a>(&mut self, batches: impl IntoIterator<Item = (&'a Run, &'a Changes)>) -> Result<()> {
+        self.write(|store| {
+            batches.into_iter().try_for_each(|(run, changes)| {
+                store.apply_to_queue(run.id, changes)?;
+                store.apply_to_seen(run.id, changes)?;
+                store.apply_outcomes(run.id, changes)?;
+                store.apply_to_sites(run.id, changes)?;
+                store.save_progress(run)
+            })
+        })
+    }
+
+    pub fn forget_holds_before(&mut self, unix_ms: i64) -> Result<()> {
+        self.store.sql.execute("DELETE FROM holds WHERE until < $1", &row![unix_ms]).map(drop)
+    }
+}
+
+impl Store {
+    fn save_progress(&mut self, run: &Run) -> Result<()> {
+        let sql = "UPDATE runs SET state = $2, ended_at = $3, tally = $4 WHERE id = $1";
+        self.sql.execute(sql, &row![run.id, run.state, run.ended_at, &*run.tally().encode_to_vec()]).map(drop)
+    }
+
+    fn apply_to_queue(&mut self, run: RunId, changes: &Changes) -> Result<()> {
+        let table = format!("queue_{run}");
+        // In key order, here and below, each index page is visited once.
+        let mut leaving: Vec<_> =
+            changes.requeued.iter().map(|queued| queued.key).chain(changes.dequeued.iter().copied()).collect();
+        leaving.sort_unstable();
+        let deleted =
+            self.delete(&table, ["domain", "sequence"], leaving.iter().map(|key| row![key.domain.0, key.sequence]))?;
+        if deleted != leaving.len() as u64 {
+            return Err(StoreError::Damaged(format!(
+                "{} URLs were finished, but {deleted} of them were queued",
+                leaving.len()
+            )));
+        }
+        let arriving = changes.enqueued.iter().chain(&changes.requeued);
+        let mut arriving: Vec<_> =
+            arriving.map(|queued| (queued.key, queued, queued.history.as_ref().map(Message::encode_to_vec))).collect();
+        arriving.sort_unstable_by_key(|&(key, ..)| key);
+        let rows = arriving.iter().map(|(key, queued, history)| {
+            row![key.domain.0, key.sequence, queued.rank.0, &queued.url, queued.parent.as_deref(), history.as_deref()]
+        });
+        self.insert(&table, rows)
+    }
+
+    fn apply_to_seen(&mut self, run: RunId, changes: &Changes) -> Result<()> {
+        let (seen, shortcuts) = (format!("seen_{run}"), format!("shortcuts_{run}"));
+        let mut fresh = changes.seen.clone();
+        fresh.sort_unstable();
+        self.insert(&seen, fresh.iter().map(|(key, rank)| row![key, rank.0]))?;
+        self.replace(&seen, "fingerprint", changes.shortcuts.iter().map(|(key, path)| row![key, path.rank.0]))?;
+        self.delete(&shortcuts, ["fingerprint"], changes.shortcuts_done.iter().map(|key| row![key]))?;
+        self.replace(
+            &shortcuts,
+            "fingerprint",
+            changes.shortcuts.iter().map(|(key, path)| row![key, path.rank.0, path.parent.as_deref()]),
+        )
+    }
+
+    fn apply_outcomes(&mut self, run: RunId, changes: &Changes) -> Result<()> {
+        let keys: Vec<_> =
+            changes.records.iter().map(|(_, record)| trawlnet_shared::identity::Fingerprint::of(&record.url)).collect();
+        let pages =
+            changes.records.iter().zip(&keys).map(|((position, record), key)| page_row(*position, key.into(), record));
+        self.insert(&format!("pages_{run}"), pages)?;
+        let table = format!("skips_{run}");
+        self.delete(&table, ["fingerprint"], changes.unskipped.iter().map(|key| row![key]))?;
+        let skips = changes.skips.iter();
+        self.insert(
+            &table,
+            skips.map(|(key, skip)| {
+                row![key, skip.depth, &skip.reason, skip.detail.as_ref(), &skip.url, skip.parent.as_ref()]
+            }),
+        )
+    }
+
+    fn apply_to_sites(&mut self, run: RunId, changes: &Changes) -> Result<()> {
+        self.insert(&format!("roots_{run}"), changes.roots.iter().map(|&root| row![root]))?;
+        let robots = changes.robots.values().map(|robots| row![&robots.origin, robots.fetched_at, &robots.file]);
+        self.replace(&format!("robots_{run}"), "origin", robots)?;
+        self.replace(
+            &format!("jars_{run}"),
+            "domain",
+            changes.jars.iter().map(|(domain, cookies)| row![domain.0, cookies]),
+        )?;
+        self.replace("holds", "domain", changes.holds.iter().map(|(domain, &until)| row![domain.0, until]))
+    }
+
+    fn insert<'v, const WIDTH: usize>(
+        &mut self,
+        table: &str,
+        rows: impl IntoIterator<Item = [Value<'v>; WIDTH]>,
+    ) -> Result<()> {
+        let rows: Vec<_> = rows.into_iter().collect();
+        if rows.is_empty() { Ok(()) } else { self.sql.insert(table, WIDTH, rows.as_flattened()) }
+    }
+
+    fn delete<'v, const WIDTH: usize>(
+        &mut self,
+        table: &str,
+        columns: [&str; WIDTH],
+        keys: impl Iterator<Item = [Value<'v>; WIDTH]>,
+    ) -> Result<u64> {
+        let keys: Vec<_> = keys.collect();
+        if keys.is_empty() { Ok(0) } else { self.sql.delete(table, &columns, keys.as_flattened()) }
+    }
+
+    /// The first value of each row is its key.
+    fn replace<'v, const WIDTH: usize>(
+        &mut self,
+        table: &str,
+        key: &str,
+        rows: impl Iterator<Item = [Value<'v>; WIDTH]> + Clone,
+    ) -> Result<()> {
+        self.delete(table, [key], rows.clone().map(|row| [row[0]]))?;
+        self.insert(table, rows)
+    }
+}
+
+fn page_row<'r>(position: u64, key: Value<'r>, record: &'r Record) -> [Value<'r>; 17] {
+    let unless_empty = |bytes: &'r [u8]| Some(bytes).filter(|bytes| !bytes.is_empty());
+    row![
+        position,
+        key,
+        record.fetched_at,
+        record.depth,
+        record.status,
+        record.size,
+        record.nofollow,
+        &record.url,
+        record.error.as_ref(),
+        record.parent.as_ref(),
+        record.redirect.as_ref(),
+        record.redirect_skipped.as_ref(),
+        record.content_type.as_ref(),
+        record.title.as_ref(),
+        record.fields.as_ref(),
+        unless_empty(&record.links),
+        unless_empty(&record.body),
+    ]
+}

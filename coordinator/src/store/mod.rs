@@ -1,0 +1,137 @@
+//! Loads queue heads and commits batches. What goes into a batch is decided above, by the frontier.
+//!
+//! Only the leader writes, so it can read without a transaction and trust what it read.
+
+mod commit;
+mod leadership;
+mod location;
+mod postgres;
+mod read;
+mod rows;
+mod schema;
+mod sql;
+mod sqlite;
+#[cfg(test)]
+mod tests;
+
+pub use leadership::{Leadership, TERM};
+pub use location::Location;
+pub use read::RecordParts;
+pub use rows::{Changes, QueueKey, Queued, Rank, RobotsFile, Shortcut};
+
+use postgres::Postgres;
+use sql::{Connection, Row, Value};
+use sqlite::Sqlite;
+
+pub type RunId = i64;
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("{0}")]
+    Unavailable(String),
+    #[error(
+        "it was written by a newer trawlnet (format {found}, and this one reads up to {}); upgrade trawlnet",
+        schema::VERSION
+    )]
+    Newer { found: i64 },
+    #[error("it is not a trawlnet database; name another with --db")]
+    Foreign,
+    #[error("it holds no crawls")]
+    Empty,
+    #[error("a crawl or a coordinator is already running on it")]
+    InUse,
+    #[error("another coordinator has taken the lead")]
+    Deposed,
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+}
+
+impl From<std::io::Error> for StoreError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Unavailable(error.to_string())
+    }
+}
+
+impl From<prost::DecodeError> for StoreError {
+    fn from(error: prost::DecodeError) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+/// A migrated database. Its methods, and those of its stores, block.
+#[derive(Clone)]
+pub struct Database(Backend);
+
+#[derive(Clone)]
+enum Backend {
+    Sqlite(Sqlite),
+    Postgres(Postgres),
+}
+
+impl Database {
+    /// Makes the file and the tables if they are missing.
+    pub fn create(location: &Location) -> Result<Self> {
+        Self::at(location, true)
+    }
+
+    pub fn open(location: &Location) -> Result<Self> {
+        Self::at(location, false)
+    }
+
+    fn at(location: &Location, create: bool) -> Result<Self> {
+        let database = Self(match location {
+            Location::Sqlite(path) => Backend::Sqlite(Sqlite::open(path, create)?),
+            Location::Postgres(config) => Backend::Postgres(Postgres::open(config)?),
+        });
+        database.connect()?.migrate(create)?;
+        Ok(database)
+    }
+
+    pub(crate) fn connect(&self) -> Result<Store> {
+        let sql = match &self.0 {
+            Backend::Sqlite(sqlite) => sqlite.connect()?,
+            Backend::Postgres(postgres) => postgres.connect()?,
+        };
+        Ok(Store { sql })
+    }
+}
+
+/// One connection to a database.
+pub struct Store {
+    sql: Box<dyn Connection>,
+}
+
+impl Store {
+    fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.sql.script(self.sql.dialect().begin)?;
+        let result = work(self).and_then(|value| self.sql.script("COMMIT").map(|()| value));
+        if result.is_err() {
+            // If this fails too, the connection or the transaction is gone already.
+            self.sql.script("ROLLBACK").ok();
+        }
+        result
+    }
+
+    fn select<T>(&mut self, sql: &str, parameters: &[Value], read: impl Fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        self.sql.query(sql, parameters, &mut |mut row| read(&mut row).map(|item| found.push(item)))?;
+        Ok(found)
+    }
+
+    /// `select` for each row of parameters.
+    fn select_each<'v, const WIDTH: usize, T>(
+        &mut self,
+        sql: &str,
+        rows: impl IntoIterator<Item = [Value<'v>; WIDTH]>,
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let (rows, mut found): (Vec<_>, _) = (rows.into_iter().collect(), Vec::new());
+        if !rows.is_empty() {
+            self.sql.query_each(sql, WIDTH, rows.as_flattened(), &mut |mut row| {
+                read(&mut row).map(|item| found.push(item))
+            })?;
+        }
+        Ok(found)
+    }
+}

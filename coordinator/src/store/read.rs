@@ -1,0 +1,217 @@
+//! Everything that reads. Each query takes a bounded range of an index.
+
+use bytes::Bytes;
+use prost::Message;
+use trawlnet_proto::{History, Record, Run, RunState, Skip};
+use trawlnet_shared::{
+    identity::{DomainKey, Fingerprint},
+    scope::Root,
+};
+
+use super::{
+    QueueKey, Queued, Rank, Result, RobotsFile, RunId, Shortcut, Store,
+    schema::replayable,
+    sql::{Row, row},
+};
+
+const RECORD_PAGE_BYTES: i64 = 2 << 20;
+
+const RUN: &str = "SELECT id, name, number, state, started_at, ended_at, tally, spec FROM runs";
+const QUEUED: &str = "domain, sequence, rank, url, parent, history";
+const SKIP: &str = "fingerprint, depth, reason, detail, url, parent";
+const RECORD: &str = "fetched_at, depth, status, size, nofollow, url, error, parent, redirect, redirect_skipped, content_type, title, fields";
+
+/// The large parts of a record, which are read only when wanted.
+#[derive(Clone, Copy, Default)]
+pub struct RecordParts {
+    pub links: bool,
+    pub body: bool,
+}
+
+impl RecordParts {
+    fn columns(self) -> String {
+        format!("{RECORD}, {}, {}", if self.links { "links" } else { "NULL" }, if self.body { "body" } else { "NULL" })
+    }
+}
+
+impl Store {
+    pub fn run(&mut self, id: RunId) -> Result<Option<Run>> {
+        Ok(self.select(&format!("{RUN} WHERE id = $1"), &row![id], run)?.pop())
+    }
+
+    pub fn latest_run(&mut self, name: &str) -> Result<Option<Run>> {
+        Ok(self.select(&format!("{RUN} WHERE name = $1 ORDER BY number DESC LIMIT 1"), &row![name], run)?.pop())
+    }
+
+    /// Of every crawl.
+    pub fn latest_runs(&mut self) -> Result<Vec<Run>> {
+        let is_latest = "number = (SELECT max(number) FROM runs AS same WHERE same.name = runs.name)";
+        self.select(&format!("{RUN} WHERE {is_latest} ORDER BY name"), &[], run)
+    }
+
+    pub fn running_runs(&mut self) -> Result<Vec<Run>> {
+        self.select(&format!("{RUN} WHERE state = $1 ORDER BY id"), &row![RunState::Running as i32], run)
+    }
+
+    pub fn holds(&mut self) -> Result<Vec<(DomainKey, i64)>> {
+        self.select("SELECT domain, until FROM holds", &[], |row| Ok((DomainKey(row.take()?), row.take()?)))
+    }
+
+    pub fn roots(&mut self, run: RunId) -> Result<Vec<Root>> {
+        self.select(&format!("SELECT root FROM roots_{run}"), &[], |row| row.take())
+    }
+
+    pub fn ranks(&mut self, run: RunId, keys: &[Fingerprint]) -> Result<Vec<(Fingerprint, Rank)>> {
+        let sql = format!("SELECT fingerprint, rank FROM seen_{run} WHERE fingerprint = $1");
+        self.select_each(&sql, keys.iter().map(|key| row![key]), |row| Ok((row.take()?, Rank(row.take()?))))
+    }
+
+    /// Domains with queued URLs, in order, by one step down the index for each.
+    pub fn queued_domains(&mut self, run: RunId, from: DomainKey, limit: usize) -> Result<Vec<DomainKey>> {
+        let sql = format!(
+            "WITH RECURSIVE walk(domain) AS (
+                 SELECT min(domain) FROM queue_{run} WHERE domain >= $1
+                 UNION ALL
+                 SELECT (SELECT min(domain) FROM queue_{run} WHERE domain > walk.domain) FROM walk WHERE domain IS NOT NULL
+             ) SELECT domain FROM walk WHERE domain IS NOT NULL LIMIT $2"
+        );
+        self.select(&sql, &row![from.0, limit as i64], |row| row.take().map(DomainKey))
+    }
+
+    /// For each key, up to that many of its domain's URLs that come after it, in order.
+    pub fn queue_heads(&mut self, run: RunId, wanted: &[(QueueKey, usize)]) -> Result<Vec<Queued>> {
+        let sql =
+            format!("SELECT {QUEUED} FROM queue_{run} WHERE domain = $1 AND sequence > $2 ORDER BY sequence LIMIT $3");
+        self.select_each(
+            &sql,
+            wanted.iter().map(|(after, limit)| row![after.domain.0, after.sequence, *limit as i64]),
+            queued,
+        )
+    }
+
+    /// Queued redirect targets. It reads the whole queue, so it is for the end of a run.
+    pub fn queued_redirects(&mut self, run: RunId, limit: usize) -> Result<Vec<Queued>> {
+        let sql = format!("SELECT {QUEUED} FROM queue_{run} WHERE sequence < 0 AND history IS NOT NULL LIMIT $1");
+        self.select(&sql, &row![limit as i64], queued)
+    }
+
+    /// The next records from a cursor on, and the cursor after them.
+    pub fn records(&mut self, run: RunId, cursor: u64, parts: RecordParts) -> Result<(Vec<Record>, u64)> {
+        let sql = format!(
+            "SELECT position, {} FROM pages_{run}
+             WHERE position >= $1 AND position < (SELECT min(position) FROM pages_{run} WHERE position >= $1) + $2
+             ORDER BY position",
+            parts.columns()
+        );
+        let found =
+            self.select(&sql, &row![cursor, RECORD_PAGE_BYTES], |row| Ok((row.take::<u64>()?, record(row)?)))?;
+        let next = found.last().map_or(cursor, |(position, _)| position + 1);
+        Ok((found.into_iter().map(|(_, record)| record).collect(), next))
+    }
+
+    /// Those of the records that a shorter path can affect, with their links.
+    pub fn replayable_records(&mut self, run: &Run, keys: &[Fingerprint]) -> Result<Vec<Record>> {
+        let (columns, replayable) =
+            (RecordParts { links: true, body: false }.columns(), replayable(run.spec().frontier().max_depth.is_some()));
+        let sql = format!("SELECT {columns} FROM pages_{} WHERE fingerprint = $1 AND {replayable}", run.id);
+        self.select_each(&sql, keys.iter().map(|key| row![key]), record)
+    }
+
+    pub fn skips_after(&mut self, run: RunId, after: Fingerprint, limit: usize) -> Result<Vec<(Fingerprint, Skip)>> {
+        let sql = format!("SELECT {SKIP} FROM skips_{run} WHERE fingerprint > $1 ORDER BY fingerprint LIMIT $2");
+        self.select(&sql, &row![&after, limit as i64], skip)
+    }
+
+    pub fn skips_of(&mut self, run: RunId, keys: &[Fingerprint]) -> Result<Vec<(Fingerprint, Skip)>> {
+        self.select_each(
+            &format!("SELECT {SKIP} FROM skips_{run} WHERE fingerprint = $1"),
+            keys.iter().map(|key| row![key]),
+            skip,
+        )
+    }
+
+    pub fn shortcuts_after(
+        &mut self,
+        run: RunId,
+        after: Fingerprint,
+        limit: usize,
+    ) -> Result<Vec<(Fingerprint, Shortcut)>> {
+        let sql = format!(
+            "SELECT fingerprint, rank, parent FROM shortcuts_{run} WHERE fingerprint > $1 ORDER BY fingerprint LIMIT $2"
+        );
+        self.select(&sql, &row![&after, limit as i64], shortcut)
+    }
+
+    pub fn shortcuts_to(&mut self, run: RunId, keys: &[Fingerprint]) -> Result<Vec<(Fingerprint, Shortcut)>> {
+        let sql = format!("SELECT fingerprint, rank, parent FROM shortcuts_{run} WHERE fingerprint = $1");
+        self.select_each(&sql, keys.iter().map(|key| row![key]), shortcut)
+    }
+
+    pub fn robots_files(&mut self, run: RunId, origins: &[String]) -> Result<Vec<RobotsFile>> {
+        let sql = format!("SELECT origin, fetched_at, file FROM robots_{run} WHERE origin = $1");
+        let read = |row: &mut Row| Ok(RobotsFile { origin: row.take()?, fetched_at: row.take()?, file: row.take()? });
+        self.select_each(&sql, origins.iter().map(|origin| row![origin]), read)
+    }
+
+    pub fn jars(&mut self, run: RunId, domains: &[DomainKey]) -> Result<Vec<(DomainKey, Bytes)>> {
+        let sql = format!("SELECT domain, cookies FROM jars_{run} WHERE domain = $1");
+        self.select_each(&sql, domains.iter().map(|domain| row![domain.0]), |row| {
+            Ok((DomainKey(row.take()?), row.take()?))
+        })
+    }
+}
+
+fn run(row: &mut Row) -> Result<Run> {
+    Ok(Run {
+        id: row.take()?,
+        name: row.take()?,
+        number: row.take()?,
+        state: row.take()?,
+        started_at: row.take()?,
+        ended_at: row.take()?,
+        tally: Some(Message::decode(row.take::<Bytes>()?)?),
+        spec: Some(Message::decode(row.take::<Bytes>()?)?),
+    })
+}
+
+fn queued(row: &mut Row) -> Result<Queued> {
+    Ok(Queued {
+        key: QueueKey { domain: DomainKey(row.take()?), sequence: row.take()? },
+        rank: Rank(row.take()?),
+        url: row.take()?,
+        parent: row.take::<Option<String>>()?.map(Into::into),
+        history: row.take::<Option<Bytes>>()?.map(History::decode).transpose()?.map(Box::new),
+    })
+}
+
+fn record(row: &mut Row) -> Result<Record> {
+    Ok(Record {
+        fetched_at: row.take()?,
+        depth: row.take()?,
+        status: row.take()?,
+        size: row.take()?,
+        nofollow: row.take()?,
+        url: row.take()?,
+        error: row.take()?,
+        parent: row.take()?,
+        redirect: row.take()?,
+        redirect_skipped: row.take()?,
+        content_type: row.take()?,
+        title: row.take()?,
+        fields: row.take()?,
+        links: row.take::<Option<Bytes>>()?.unwrap_or_default(),
+        body: row.take::<Option<Bytes>>()?.unwrap_or_default(),
+    })
+}
+
+fn skip(row: &mut Row) -> Result<(Fingerprint, Skip)> {
+    let key = row.take()?;
+    Ok((
+        key,
+        Skip { depth: row.take()?, reason: row.take()?, detail: row.take()?, url: row.take()?, parent: row.take()? },
+    ))
+}
+
+fn shortcut(row: &mut Row) -> Result<(Fingerprint, Shortcut)> {
+    Ok((row.take()?, Shortcut { rank: Rank(row.take()?), parent: row.take::<Option<String>>()?.map(Into::into) }))
+}

@@ -1,0 +1,93 @@
+//! What stores hold, apart from the messages of the protocol.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use foldhash::HashMap;
+use trawlnet_proto::{History, Record, Skip};
+use trawlnet_shared::{
+    identity::{DomainKey, Fingerprint},
+    scope::Root,
+};
+
+/// How directly a URL was reached; less is better. From 1 up it is the depth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank(pub i32);
+
+impl Rank {
+    /// Depth 0, and its surroundings are in scope.
+    pub const SEED: Self = Self(-1);
+    /// Depth 0: a seed's redirect led here without making this a seed.
+    pub const SEED_DETOUR: Self = Self(0);
+    /// Linked only from pages whose links may not be followed.
+    pub const UNREACHED: Self = Self(i32::MAX);
+
+    pub fn depth(self) -> u32 {
+        self.0.max(0).cast_unsigned()
+    }
+
+    pub fn of_links(self) -> Self {
+        Self(self.0.max(0).saturating_add(1))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct QueueKey {
+    pub domain: DomainKey,
+    /// The order within the domain. Redirect targets are negative, which puts them first.
+    pub sequence: i64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Queued {
+    pub key: QueueKey,
+    pub url: String,
+    pub rank: Rank,
+    pub parent: Option<Arc<str>>,
+    pub history: Option<Box<History>>,
+}
+
+impl Queued {
+    /// Roughly what it occupies in memory. It must not change while the URL is queued, so the
+    /// parent is taken to be as long as the URL.
+    pub fn size(&self) -> usize {
+        160 + 2 * self.url.len()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shortcut {
+    pub rank: Rank,
+    pub parent: Option<Arc<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RobotsFile {
+    pub origin: String,
+    /// Unix milliseconds.
+    pub fetched_at: i64,
+    pub file: Bytes,
+}
+
+/// One run's part of a commit. Removals are applied before additions.
+#[derive(Default)]
+pub struct Changes {
+    pub seen: Vec<(Fingerprint, Rank)>,
+    /// Replaces ranks, those in `seen` above too.
+    pub shortcuts: HashMap<Fingerprint, Shortcut>,
+    pub shortcuts_done: Vec<Fingerprint>,
+    /// Each must be queued, or nothing is committed: that is what keeps a URL to one record.
+    pub dequeued: Vec<QueueKey>,
+    pub enqueued: Vec<Queued>,
+    /// Back in their old place, with a longer history.
+    pub requeued: Vec<Queued>,
+    /// With their positions.
+    pub records: Vec<(u64, Record)>,
+    pub unskipped: Vec<Fingerprint>,
+    pub skips: Vec<(Fingerprint, Skip)>,
+    pub roots: Vec<Root>,
+    pub robots: HashMap<String, RobotsFile>,
+    pub jars: HashMap<DomainKey, Bytes>,
+    /// Until a time in Unix milliseconds.
+    pub holds: HashMap<DomainKey, i64>,
+}

@@ -1,0 +1,125 @@
+//! The tables, and how a store of an earlier version gets them.
+
+use super::{Result, RunId, Store, StoreError, sql::Dialect};
+
+/// Step `n` takes a store from version `n` to `n + 1`. A released step never changes, and one that
+/// alters a run's tables must do so for every row of `runs`.
+const MIGRATIONS: &[&str] = &["
+    -- One row. Whoever raised the epoch last leads, until that time on the database's clock.
+    CREATE TABLE leader (epoch {int} NOT NULL, until {int} NOT NULL);
+    INSERT INTO leader VALUES (0, 0);
+
+    CREATE TABLE runs (
+        id {int} PRIMARY KEY,
+        name TEXT NOT NULL,
+        number {int} NOT NULL,
+        state {int} NOT NULL,
+        started_at {int} NOT NULL,
+        ended_at {int},
+        tally {bytes} NOT NULL,
+        spec {bytes} NOT NULL,
+        UNIQUE (name, number) -- a crawl's latest run
+    );
+
+    -- Pauses that sites asked for. They bind every crawl, and outlast a restart.
+    CREATE TABLE holds (domain {int} PRIMARY KEY, until {int} NOT NULL);
+"];
+
+pub const VERSION: i64 = MIGRATIONS.len() as i64;
+
+/// Each run has tables of its own: their keys stay narrow, and they can be dropped whole.
+const RUN_TABLES: &str = "
+    -- Every URL that was ever offered, with the rank of the shortest path to it.
+    CREATE TABLE seen_{run} (fingerprint {key} PRIMARY KEY, rank {int} NOT NULL) {clustered};
+
+    -- URLs without an outcome yet. The key serves a domain's head, and the sweep over domains.
+    CREATE TABLE queue_{run} (
+        domain {int} NOT NULL,
+        sequence {int} NOT NULL,
+        rank {int} NOT NULL,
+        url TEXT NOT NULL,
+        parent TEXT,
+        history {bytes},
+        PRIMARY KEY (domain, sequence)
+    ) {clustered};
+
+    -- Append-only. A position counts the bytes stored before it, so a range of them is a bounded read.
+    CREATE TABLE pages_{run} (
+        position {int} PRIMARY KEY,
+        fingerprint {key} NOT NULL,
+        fetched_at {int} NOT NULL,
+        depth {int} NOT NULL,
+        status {int},
+        size {int},
+        nofollow {int} NOT NULL,
+        url TEXT NOT NULL,
+        error TEXT,
+        parent TEXT,
+        redirect TEXT,
+        redirect_skipped TEXT,
+        content_type TEXT,
+        title TEXT,
+        fields TEXT,
+        links {bytes},
+        body {bytes}
+    );
+
+    CREATE TABLE skips_{run} (
+        fingerprint {key} PRIMARY KEY,
+        depth {int} NOT NULL,
+        reason TEXT NOT NULL,
+        detail TEXT,
+        url TEXT NOT NULL,
+        parent TEXT
+    ) {clustered};
+
+    -- URLs that were found again by a shorter path, until that has been passed on to their links.
+    CREATE TABLE shortcuts_{run} (fingerprint {key} PRIMARY KEY, rank {int} NOT NULL, parent TEXT) {clustered};
+
+    CREATE TABLE roots_{run} (root {int} PRIMARY KEY);
+    CREATE TABLE robots_{run} (origin TEXT PRIMARY KEY, fetched_at {int} NOT NULL, file {bytes} NOT NULL);
+    CREATE TABLE jars_{run} (domain {int} PRIMARY KEY, cookies {bytes} NOT NULL);
+";
+
+/// The pages whose outlinks a shorter path can change. Without a depth limit, only redirects.
+pub fn replayable(has_depth_limit: bool) -> &'static str {
+    if has_depth_limit { "status IS NOT NULL" } else { "redirect IS NOT NULL" }
+}
+
+fn in_dialect(sql: &str, dialect: &Dialect) -> String {
+    dialect.schema_words.iter().fold(sql.to_owned(), |sql, (placeholder, word)| sql.replace(placeholder, word))
+}
+
+impl Store {
+    pub(super) fn migrate(&mut self, create: bool) -> Result<()> {
+        match self.checked_version()? {
+            VERSION => return Ok(()),
+            0 if !create => return Err(StoreError::Empty),
+            _ => {}
+        }
+        self.transaction(|store| {
+            store.sql.lock_schema()?;
+            for step in &MIGRATIONS[store.checked_version()? as usize..] {
+                store.sql.script(&in_dialect(step, store.sql.dialect()))?;
+            }
+            store.sql.set_version(VERSION)
+        })
+    }
+
+    pub(super) fn checked_version(&mut self) -> Result<i64> {
+        match self.sql.version()? {
+            version @ 0..=VERSION => Ok(version),
+            found => Err(StoreError::Newer { found }),
+        }
+    }
+
+    pub(super) fn create_run_tables(&mut self, run: RunId, has_depth_limit: bool) -> Result<()> {
+        let dialect = self.sql.dialect();
+        let tables = in_dialect(RUN_TABLES, dialect).replace("{run}", &run.to_string());
+        let (replayable, tuning) =
+            (replayable(has_depth_limit), dialect.tune_pages.replace("{pages}", &format!("pages_{run}")));
+        self.sql.script(&format!(
+            "{tables} CREATE INDEX replay_{run} ON pages_{run} (fingerprint) WHERE {replayable}; {tuning}"
+        ))
+    }
+}
