@@ -1,0 +1,55 @@
+//! Errors as a record words them.
+
+use std::{error::Error, io, time::Duration};
+
+use bytesize::ByteSize;
+use trawlnet_proto::{Failure, FailureKind};
+
+type Cause<'e> = &'e (dyn Error + 'static);
+
+/// `io::Error::source` passes over the error that it wraps.
+fn cause_of<'e>(&error: &Cause<'e>) -> Option<Cause<'e>> {
+    match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
+        Some(wrapped) => Some(wrapped),
+        None => error.source(),
+    }
+}
+
+pub fn classify(error: reqwest::Error) -> Failure {
+    let error = error.without_url();
+    let root = std::iter::successors(Some(&error as Cause), cause_of).last().unwrap_or(&error);
+    if let Some(refusal) = root.downcast_ref::<Failure>() {
+        return refusal.clone();
+    }
+    let (kind, message) = match root.downcast_ref::<rustls::Error>() {
+        Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
+            (FailureKind::Tls, "the certificate's issuer is not trusted; --ca-file names the ones to trust".into())
+        }
+        Some(rustls::Error::InvalidMessage(_)) if error.is_connect() => {
+            (FailureKind::Tls, "the server does not speak TLS; try http://".into())
+        }
+        Some(tls) => (FailureKind::Tls, tls.to_string()),
+        None if error.is_dns() => (FailureKind::Dns, root.to_string()),
+        None if error.is_timeout() => (FailureKind::Timeout, root.to_string()),
+        None if error.is_connect() => (FailureKind::Connect, root.to_string()),
+        None if error.is_builder() => (FailureKind::InvalidUrl, root.to_string()),
+        None => (FailureKind::Protocol, format!("no whole HTTP response arrived: {root}")),
+    };
+    Failure::new(kind, message)
+}
+
+pub fn timed_out(timeout: Duration) -> Failure {
+    let timeout = humantime::format_duration(timeout);
+    Failure::new(FailureKind::Timeout, format!("no whole response within {timeout}; --timeout allows longer"))
+}
+
+pub fn too_large(max_body: usize) -> Failure {
+    Failure::new(
+        FailureKind::TooLarge,
+        format!("the body is over {}; --max-body allows more", ByteSize(max_body as u64)),
+    )
+}
+
+pub fn crashed() -> Failure {
+    Failure::new(FailureKind::Internal, "trawlnet failed on this page; please report it")
+}

@@ -1,0 +1,43 @@
+//! The moment at which a request is written.
+
+use std::{
+    convert::Infallible,
+    pin::Pin,
+    task::{Context, Poll},
+};
+
+use bytes::Bytes;
+use http_body::{Body, Frame, SizeHint};
+
+/// An empty request body with a callback. reqwest has no hook for the write, but hyper drops an
+/// empty body as it encodes the request's head, which is after any connecting and handshaking.
+pub struct OnSent(Box<dyn Fn() + Send + Sync>);
+
+impl OnSent {
+    pub fn new(callback: impl Fn() + Send + Sync + 'static) -> Self {
+        Self(Box::new(callback))
+    }
+}
+
+impl Drop for OnSent {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+impl Body for OnSent {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(self: Pin<&mut Self>, _: &mut Context) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        Poll::Ready(None)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        true
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        SizeHint::with_exact(0)
+    }
+}
