@@ -1,0 +1,122 @@
+//! The Control service, in this process or over gRPC, with the patience to sit out a failover.
+
+use std::{
+    error::Error as _,
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use tonic::{Code, Request, Status};
+use trawlnet_coordinator::Service;
+use trawlnet_proto::{
+    AddSeedsRequest, Channel, FinishRequest, MAX_MESSAGE_BYTES, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
+    ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest, connect, control_client::ControlClient,
+    control_server::Control, explain,
+};
+
+use crate::{
+    error::{Error, Result},
+    place::no_such_crawl,
+};
+
+/// For a first answer. After one, a client waits for as long as it takes.
+const PATIENCE: Duration = Duration::from_secs(3);
+const RETRY_EVERY: Duration = Duration::from_millis(100);
+
+enum Server {
+    Local(Service),
+    Remote { address: String, control: ControlClient<Channel> },
+}
+
+pub struct Client {
+    servers: Vec<Server>,
+    /// Picks the server. Each failure moves on to the next, which finds the one that leads.
+    failures: AtomicUsize,
+    has_had_answer: AtomicBool,
+}
+
+macro_rules! calls {
+    ($($call:ident: $request:ty => $reply:ty,)*) => {$(
+        pub async fn $call(&self, request: $request) -> Result<$reply> {
+            self.persist(async |server| {
+                let request = Request::new(Clone::clone(&request));
+                let reply = match server {
+                    Server::Local(service) => service.$call(request).await,
+                    Server::Remote { control, .. } => control.clone().$call(request).await,
+                };
+                reply.map(tonic::Response::into_inner)
+            })
+            .await
+        }
+    )*};
+}
+
+impl Client {
+    pub fn local(service: Service) -> Self {
+        Self::of(vec![Server::Local(service)])
+    }
+
+    pub fn remote(addresses: &str, token: Option<&str>) -> Result<Self> {
+        let server = |address: &str| {
+            let control = ControlClient::new(connect(address, token).map_err(Error::Usage)?);
+            Ok(Server::Remote {
+                address: address.into(),
+                control: control.max_decoding_message_size(MAX_MESSAGE_BYTES),
+            })
+        };
+        addresses.split(',').map(str::trim).map(server).collect::<Result<_>>().map(Self::of)
+    }
+
+    fn of(servers: Vec<Server>) -> Self {
+        Self { servers, failures: AtomicUsize::new(0), has_had_answer: AtomicBool::new(false) }
+    }
+
+    calls! {
+        start: StartRequest => Run,
+        add_seeds: AddSeedsRequest => Run,
+        read_records: ReadRecordsRequest => ReadRecordsReply,
+        read_skips: ReadSkipsRequest => ReadSkipsReply,
+        finish: FinishRequest => Run,
+        status: StatusRequest => StatusReply,
+    }
+
+    pub async fn latest_run(&self, name: &str) -> Result<Option<Run>> {
+        Ok(self.status(StatusRequest { name: name.into() }).await?.runs.pop())
+    }
+
+    pub async fn existing_run(&self, name: &str) -> Result<Run> {
+        self.latest_run(name).await?.ok_or_else(|| no_such_crawl(name))
+    }
+
+    async fn persist<T>(&self, call: impl AsyncFn(&Server) -> std::result::Result<T, Status>) -> Result<T> {
+        let (began, mut has_warned, mut attempts) = (Instant::now(), false, 0);
+        loop {
+            let server = &self.servers[self.failures.load(Relaxed) % self.servers.len()];
+            let status = match call(server).await {
+                Ok(reply) => {
+                    self.has_had_answer.store(true, Relaxed);
+                    return Ok(reply);
+                }
+                // A status with a source is the transport's, not the coordinator's.
+                Err(status) if status.code() == Code::Unavailable || status.source().is_some() => status,
+                Err(status) => return Err(status.into()),
+            };
+            self.failures.fetch_add(1, Relaxed);
+            attempts += 1;
+            if began.elapsed() > PATIENCE && attempts >= self.servers.len() {
+                let trouble = match server {
+                    Server::Local(_) => explain(&status),
+                    Server::Remote { address, .. } => {
+                        format!("cannot use the coordinator {address}: {}", explain(&status))
+                    }
+                };
+                if !self.has_had_answer.load(Relaxed) {
+                    return Err(Error::Failed(trouble));
+                } else if !std::mem::replace(&mut has_warned, true) {
+                    tracing::warn!("{trouble}; trying again");
+                }
+            }
+            tokio::time::sleep(RETRY_EVERY).await;
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! What a crawl can be asked to do. Each option and its default is defined here, once.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, ValueEnum, builder::RangedI64ValueParser};
+use ipnet::IpNet;
+use trawlnet_proto::{Access, Extraction, Field, Frontier, Pace, Resolve, Spec};
+use trawlnet_shared::{address::parse_network, spec};
+
+use crate::{
+    error::{Error, Result},
+    values,
+};
+
+#[derive(Args)]
+pub struct CrawlOptions {
+    /// Which links belong to the crawl
+    #[arg(long, default_value = "path", help_heading = "Which pages")]
+    scope: Scope,
+    /// Fetch only URLs that match. From `/`: path and query; else the whole URL. `*` matches anything
+    #[arg(long, value_name = "GLOB", value_parser = values::glob, help_heading = "Which pages")]
+    include: Vec<String>,
+    /// Skip URLs that match
+    #[arg(long, value_name = "GLOB", value_parser = values::glob, help_heading = "Which pages")]
+    exclude: Vec<String>,
+    /// Where further URLs come from
+    #[arg(
+        long,
+        value_name = "SOURCES",
+        value_delimiter = ',',
+        default_value = "links,sitemaps,feeds",
+        help_heading = "Which pages"
+    )]
+    follow: Vec<Source>,
+    /// Links from a seed, by the shortest path. A seed has depth 0
+    #[arg(long, value_name = "N", help_heading = "Which pages")]
+    max_depth: Option<u32>,
+    /// Stop at exactly this many records. Redirects count, and robots.txt does not
+    #[arg(long, value_name = "N", help_heading = "Which pages")]
+    max_pages: Option<u64>,
+
+    /// Add a field: the text of the first match, or an attribute with CSS@attr
+    #[arg(long, value_name = "NAME=CSS", value_parser = values::field, help_heading = "What to keep")]
+    field: Vec<Field>,
+    /// Add columns
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "What to keep")]
+    with: Vec<Extra>,
+    /// Do not keep the pages' bodies in the store
+    #[arg(long, help_heading = "What to keep")]
+    no_bodies: bool,
+    /// A page that is larger after decoding is recorded as too_large
+    #[arg(long, value_name = "SIZE", default_value = "32MiB", value_parser = values::size, help_heading = "What to keep")]
+    max_body: u64,
+
+    /// Between request starts on one domain; 0 for none [default: 1s, and 0 on localhost]
+    #[arg(long, value_name = "TIME", value_parser = values::duration, allow_hyphen_values = true, help_heading = "Pace")]
+    delay: Option<Duration>,
+    /// Requests in flight on one domain, over all workers
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = in_flight(), help_heading = "Pace")]
+    per_domain: u32,
+    /// For a whole request, body included
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = values::duration, help_heading = "Pace")]
+    timeout: Duration,
+    /// Further attempts after a network failure, a 408, a 429 or a 5xx, with backoff
+    #[arg(long, value_name = "N", default_value_t = 2, help_heading = "Pace")]
+    retries: u32,
+    /// A site whose Crawl-delay or Retry-After is longer has its URLs recorded as failed
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = values::duration, help_heading = "Pace")]
+    max_wait: Duration,
+
+    /// robots.txt is read as `trawlnet`, whatever this says
+    #[arg(long, value_name = "TEXT", default_value = concat!("trawlnet/", env!("CARGO_PKG_VERSION")), help_heading = "Access")]
+    user_agent: String,
+    /// Send a header to the seeds' own origins, or with 'HOST=Name: value' to that host alone
+    #[arg(long, value_name = "'Name: value'", help_heading = "Access")]
+    header: Vec<String>,
+    /// Fetch these private or loopback addresses too
+    #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_network, help_heading = "Access")]
+    allow_private: Vec<IpNet>,
+    /// Use this address for a host, or for `*.suffix`, and allow it
+    #[arg(long, value_name = "HOST=IP", value_parser = values::resolve, help_heading = "Access")]
+    resolve: Vec<Resolve>,
+    /// Trust these PEM certificates instead of the system's
+    #[arg(long, value_name = "FILE", help_heading = "Access")]
+    ca_file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Scope {
+    /// Under a seed's folder
+    Path,
+    /// On a seed's host, with or without www
+    Host,
+    /// On a seed's registrable domain
+    Site,
+    /// Anywhere
+    All,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Source {
+    Links,
+    Sitemaps,
+    Feeds,
+    None,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Extra {
+    Links,
+    Html,
+}
+
+pub fn in_flight() -> RangedI64ValueParser<u32> {
+    RangedI64ValueParser::new().range(1..=i64::from(spec::MAX_IN_FLIGHT))
+}
+
+impl CrawlOptions {
+    /// Checked as far as it can be without a request.
+    pub fn into_spec(self) -> Result<Spec> {
+        let spec = Spec {
+            frontier: Some(self.frontier()?),
+            pace: Some(self.pace()),
+            access: Some(self.access()?),
+            extraction: Some(Extraction {
+                with_links: self.with.contains(&Extra::Links),
+                with_html: self.with.contains(&Extra::Html),
+                keep_bodies: !self.no_bodies,
+                fields: self.field,
+            }),
+        };
+        spec::check(&spec).and_then(|()| trawlnet_worker::check_spec(&spec)).map_err(Error::Usage)?;
+        Ok(spec)
+    }
+
+    fn frontier(&self) -> Result<Frontier> {
+        if self.follow.contains(&Source::None) && self.follow.iter().any(|&source| source != Source::None) {
+            return Err(Error::Usage("--follow none cannot go with other sources".into()));
+        }
+        let scope = match self.scope {
+            Scope::Path => trawlnet_proto::Scope::Path,
+            Scope::Host => trawlnet_proto::Scope::Host,
+            Scope::Site => trawlnet_proto::Scope::Site,
+            Scope::All => trawlnet_proto::Scope::All,
+        };
+        Ok(Frontier {
+            scope: scope.into(),
+            include: self.include.clone(),
+            exclude: self.exclude.clone(),
+            follow_links: self.follow.contains(&Source::Links),
+            max_depth: self.max_depth,
+            max_pages: self.max_pages,
+        })
+    }
+
+    fn pace(&self) -> Pace {
+        let saturating = |count: u128| u64::try_from(count).unwrap_or(u64::MAX);
+        Pace {
+            delay_us: self.delay.map(|delay| saturating(delay.as_micros())),
+            per_domain: self.per_domain,
+            timeout_ms: saturating(self.timeout.as_millis()),
+            retries: self.retries,
+            max_wait_ms: saturating(self.max_wait.as_millis()),
+        }
+    }
+
+    fn access(&self) -> Result<Access> {
+        let read = |path: &PathBuf| match std::fs::read(path) {
+            Ok(pem) if pem.is_empty() => Err(Error::Usage(format!("--ca-file {} is empty", path.display()))),
+            read => read.map_err(|error| Error::Usage(format!("cannot read --ca-file {}: {error}", path.display()))),
+        };
+        Ok(Access {
+            user_agent: self.user_agent.clone(),
+            headers: self
+                .header
+                .iter()
+                .map(|text| values::header(text).map_err(Error::Usage))
+                .collect::<Result<_>>()?,
+            allow_private: self.allow_private.iter().map(ToString::to_string).collect(),
+            resolve: self.resolve.clone(),
+            ca_certificates: self.ca_file.as_ref().map(read).transpose()?.unwrap_or_default().into(),
+            max_body_bytes: self.max_body,
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! Starting or resuming a run, and streaming its seeds to it.
+
+use trawlnet_proto::{AddSeedsRequest, Run, Spec, StartRequest};
+use trawlnet_shared::spec::refusal_to_resume;
+
+use crate::{
+    client::Client,
+    error::{Error, Result},
+    seeds::Seeds,
+};
+
+pub struct Submission {
+    request: StartRequest,
+    seeds: Seeds,
+    /// Read before the run starts, so that a list that must be refused starts none.
+    first_batch: Vec<String>,
+}
+
+impl Submission {
+    pub fn new(name: String, spec: Spec, seeds: Seeds, fresh: bool, detached: bool) -> Self {
+        Self { request: StartRequest { name, spec: Some(spec), fresh, detached }, seeds, first_batch: Vec::new() }
+    }
+
+    pub async fn start(&mut self, client: &Client) -> Result<Run> {
+        let resumed = client.latest_run(&self.request.name).await?.filter(|run| self.request.resumes(run));
+        if let Some(tally) = resumed.as_ref().map(Run::tally)
+            && !self
+                .seeds
+                .skip_to(*tally.listed(), tally.seeding_closed, self.request.spec.get_or_insert_default())
+                .await?
+        {
+            return Err(Error::Usage(refusal_to_resume(&self.request.name, &["its seeds"])));
+        }
+        self.first_batch = self.next_batch().await?;
+        let run = client.start(self.request.clone()).await?;
+        if resumed.is_some_and(|resumed| resumed.id != run.id) {
+            return Err(Error::Failed(format!(
+                "the last run of {} ended just now; repeat the command to crawl again",
+                run.name
+            )));
+        }
+        self.request.fresh = false;
+        Ok(run)
+    }
+
+    pub async fn send_seeds(mut self, client: &Client, run: &Run) -> Result<()> {
+        let (mut urls, mut is_closed) = (std::mem::take(&mut self.first_batch), run.tally().seeding_closed);
+        while !is_closed {
+            let request =
+                AddSeedsRequest { run: run.id, urls, last: self.seeds.has_ended, position: Some(self.seeds.position) };
+            let headers = self.header_count();
+            is_closed = client.add_seeds(request).await?.tally().seeding_closed || self.seeds.has_ended;
+            urls = self.next_batch().await?;
+            // These seeds have brought logins of their own.
+            if self.header_count() > headers {
+                client.start(self.request.clone()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn next_batch(&mut self) -> Result<Vec<String>> {
+        self.seeds.batch(u64::MAX, self.request.spec.get_or_insert_default()).await
+    }
+
+    fn header_count(&self) -> usize {
+        self.request.spec().access().headers.len()
+    }
+}

@@ -1,0 +1,104 @@
+//! A run in words: what it found, and why it found no more.
+
+use std::{collections::BTreeMap, fmt::Display, time::Duration};
+
+use bytesize::ByteSize;
+use indicatif::HumanCount;
+use trawlnet_proto::{Record, Run, Skip, unix_ms};
+use trawlnet_shared::urls::{Parts, domain_of};
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+/// The counts, with failures and skips by reason, on indented lines.
+pub fn breakdown(run: &Run) -> String {
+    let tally = run.tally();
+    let statuses = |range| tally.statuses.range(range).map(|(status, &count)| (format!("HTTP {status}"), count));
+    let named = |counts: &BTreeMap<String, u64>| counts.clone().into_iter();
+    let lines = [
+        ("succeeded", vec![(format!("{} in all", ByteSize(tally.bytes)), tally.succeeded)], false),
+        ("redirected", statuses(300..400).filter(|(name, _)| name != "HTTP 304").collect(), true),
+        ("failed", statuses(400..u32::MAX).chain(named(&tally.errors)).collect(), true),
+        ("skipped", named(&tally.skips).collect(), true),
+        ("queued", vec![(String::new(), tally.queued)], false),
+    ];
+    let line = |(label, mut reasons, is_itemised): (&str, Vec<(String, u64)>, bool)| {
+        reasons.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let total = reasons.iter().map(|(_, count)| count).sum();
+        let item = |(reason, count): (String, u64)| {
+            if is_itemised { format!("{reason}: {}", HumanCount(count)) } else { reason }
+        };
+        let items = reasons.into_iter().map(item).collect::<Vec<_>>().join(", ");
+        (total > 0)
+            .then(|| format!("\n  {label:<10} {:>10}  {items}", HumanCount(total).to_string()).trim_end().to_owned())
+    };
+    lines.into_iter().filter_map(line).collect()
+}
+
+/// From its start to its end or to now, interruptions included.
+pub fn age(run: &Run) -> impl Display {
+    let millis = (run.ended_at.unwrap_or_else(unix_ms) - run.started_at).max(0).cast_unsigned();
+    match millis {
+        ..60_000 => format!("{:.2}s", millis as f64 / 1000.0),
+        _ => humantime::format_duration(Duration::from_secs(millis / 1000)).to_string(),
+    }
+}
+
+/// Whether a crawl that follows links ended with little but its seeds and their redirects.
+pub fn found_only_seeds(run: &Run) -> bool {
+    let tally = run.tally();
+    let redirects: u64 = tally.statuses.range(300..400).map(|(_, count)| count).sum();
+    run.spec().frontier().follow_links && tally.records - redirects <= tally.seeds
+}
+
+/// `skips` is a sample of the run's.
+pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> String {
+    let tally = run.tally();
+    let commonest = tally.skips.iter().max_by_key(|&(reason, count)| (reason != "scope", count));
+    let (cause, fix) = match commonest.map(|(reason, _)| reason.as_str()) {
+        _ if tally.queued > 0 => ("the page limit was reached", "raise --max-pages".into()),
+        Some("scope") => ("every link leads out of scope", format!("--scope {} would follow some", wider_scope(skips))),
+        Some("include") => {
+            ("no link matches --include", "a pattern must match the whole path and query, so end it with *".into())
+        }
+        Some("exclude") => ("the links match --exclude", "narrow that pattern".into()),
+        Some("max_depth") => ("the links are too deep", "raise --max-depth".into()),
+        Some("robots") => ("robots.txt forbids the links", "only the site's owner can allow them".into()),
+        Some("nofollow") => ("the page asks that its links not be followed (nofollow)", "give them as seeds".into()),
+        _ => ("it has no links to other pages", "if JavaScript makes them, give them as --seeds".into()),
+    };
+    format!("Only the {} fetched: {cause}; {fix}.", if tally.seeds == 1 { "seed was" } else { "seeds were" })
+}
+
+/// The narrowest that takes in one of these links.
+fn wider_scope(skips: &[Skip]) -> &'static str {
+    let hosts = || {
+        skips.iter().map(|skip| [&skip.url, skip.parent()].map(|url| Parts::of(url).host.trim_start_matches("www.")))
+    };
+    if hosts().any(|[link, page]| link == page) {
+        "host"
+    } else if hosts().any(|[link, page]| domain_of(link) == domain_of(page)) {
+        "site"
+    } else {
+        "all"
+    }
+}
+
+/// Whether this record can explain a run in which nothing succeeded.
+pub fn is_dead_end(record: &Record) -> bool {
+    !record.succeeded() && (record.redirect.is_none() || record.redirect_skipped.is_some())
+}
+
+pub fn why_no_success(dead_end: Option<&Record>, skips: &[Skip]) -> String {
+    let cause = match (dead_end, skips.first()) {
+        (Some(Record { url, error: Some(error), .. }), _) => format!("{url}: {error}"),
+        (Some(page @ Record { redirect_skipped: Some(reason), .. }), _) => {
+            format!("{} redirects to {}, which was not followed ({reason})", page.url, page.redirect())
+        }
+        (Some(page), _) => format!("{} answered {}", page.url, page.status()),
+        (None, Some(skip)) => format!("{} is forbidden by {}", skip.url, skip.detail.as_ref().unwrap_or(&skip.reason)),
+        (None, None) => "the seeds' redirects lead to no page".into(),
+    };
+    format!("no page succeeded: {cause}")
+}

@@ -1,0 +1,103 @@
+//! Standard error: messages, logs, and the progress line that they must not tear.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use tracing::Level;
+use trawlnet_proto::{Run, RunState};
+
+use crate::error::{Error, Result};
+
+/// Where standard error is no terminal, progress is a line this often.
+const LOG_EVERY: Duration = Duration::from_secs(10);
+const RATE_WINDOW: Duration = Duration::from_secs(2);
+
+static LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
+    ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{wide_msg}").expect("a valid template"))
+});
+
+/// Crawled text may be part of the message, and must not steer the terminal.
+pub fn say(message: impl Display) {
+    let message = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+    writeln!(AboveLine, "{message}").ok();
+}
+
+/// To standard output. A reader that has had enough is no error.
+pub fn print(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Failed(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Servers log what they do, with the time. Other commands only warn.
+pub fn start_logging(is_server: bool) {
+    let logger = tracing_subscriber::fmt().with_writer(|| AboveLine).with_target(false);
+    match is_server {
+        true => logger.with_max_level(Level::INFO).init(),
+        false => logger.with_max_level(Level::WARN).without_time().with_level(false).init(),
+    }
+}
+
+struct AboveLine;
+
+impl Write for AboveLine {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        LINE.suspend(|| io::stderr().write(text))
+    }
+
+    fn write_fmt(&mut self, text: std::fmt::Arguments) -> io::Result<()> {
+        self.write_all(text.to_string().as_bytes())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Shown until it is dropped.
+pub struct Progress {
+    /// Two readings of the count of records; the rate is taken from the older.
+    readings: [(Instant, u64); 2],
+    logged: Instant,
+}
+
+impl Progress {
+    pub fn new(run: &Run) -> Self {
+        Self { readings: [(Instant::now(), run.tally().records); 2], logged: Instant::now() }
+    }
+
+    pub fn show(&mut self, run: &Run, workers: u32) {
+        let (tally, now) = (run.tally(), Instant::now());
+        if now > self.readings[1].0 + RATE_WINDOW {
+            self.readings = [self.readings[1], (now, tally.records)];
+        }
+        let (then, records_then) = self.readings[0];
+        let rate = tally.records.saturating_sub(records_then) as f64 / (now - then).as_secs_f64().max(0.001);
+        let [done, queued, failed] = [tally.records, tally.queued, tally.failed()].map(HumanCount);
+        let remark = if run.state() == RunState::Running && workers == 0 { "; waiting for a worker" } else { "" };
+        let line = format!(
+            "{done} done, {queued} queued, {failed} failed, {rate:.*} pages/s{remark}",
+            usize::from(rate < 10.0)
+        );
+        if !LINE.is_hidden() {
+            LINE.set_message(line);
+        } else if now > self.logged + LOG_EVERY {
+            self.logged = now;
+            say(line);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        LINE.finish_and_clear();
+    }
+}

@@ -1,0 +1,96 @@
+//! The values of flags, as people type them.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use trawlnet_proto::{Field, Header, Resolve};
+
+type Parsed<T> = Result<T, String>;
+
+/// A bare number is seconds.
+pub fn duration(text: &str) -> Parsed<Duration> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds
+        .or_else(|| humantime::parse_duration(text).ok())
+        .ok_or_else(|| "write a duration like 500ms, 2s or 5m".into())
+}
+
+pub fn size(text: &str) -> Parsed<u64> {
+    text.parse::<ByteSize>().map(|size| size.0).map_err(|_| "write a size like 500KB or 32MiB".into())
+}
+
+pub fn field(text: &str) -> Parsed<Field> {
+    let is_name = |name: &str| !name.trim().is_empty() && !name.contains(['[', '(']);
+    let (name, selector) =
+        text.split_once('=').filter(|(name, _)| is_name(name)).ok_or("write NAME=CSS, like price=.price")?;
+    if selector.trim_start().starts_with("xpath:") {
+        return Err("this release has no XPath; write a CSS selector".into());
+    }
+    Ok(Field { name: name.trim().into(), selector: selector.trim().into() })
+}
+
+/// A pattern that can match nothing is refused, because it would silently do the opposite of its job.
+pub fn glob(text: &str) -> Parsed<String> {
+    let (start, is_open) = text.split_once('*').map_or((text, false), |(start, _)| (start, true));
+    let fits = |opening: &str| start.starts_with(opening) || is_open && opening.starts_with(start);
+    match ["/", "http://", "https://"].into_iter().any(fits) {
+        true => Ok(text.into()),
+        false => Err(format!(
+            "it can match no URL; start it with / for a path, or with *, like '*{}*'",
+            text.trim_end_matches('*')
+        )),
+    }
+}
+
+pub fn resolve(text: &str) -> Parsed<Resolve> {
+    const FORM: &str = "write HOST=IP, like site.test=127.0.0.1 or '*.site.test=127.0.0.1'";
+    let (pattern, address) = text.split_once('=').ok_or(FORM)?;
+    let (wildcard, name) = pattern.strip_prefix("*.").map_or(("", pattern), |name| ("*.", name));
+    let host = if name == "*" { name.into() } else { format!("{wildcard}{}", host(name).ok_or(FORM)?) };
+    Ok(Resolve { host, address: address.trim_matches(['[', ']']).into() })
+}
+
+/// `[HOST[:PORT]=]NAME: VALUE`. The error never quotes the text, which is a secret.
+pub fn header(text: &str) -> Parsed<Header> {
+    const FORM: &str = "a --header is malformed; write it like 'Name: value' or 'host.example=Name: value'";
+    let addressed =
+        text.split_once('=').filter(|(_, rest)| rest.contains(':')).and_then(|(to, rest)| Some((authority(to)?, rest)));
+    let (host, line) = addressed.unwrap_or((String::new(), text));
+    let (name, value) = line.split_once(':').ok_or(FORM)?;
+    Ok(Header { host, name: name.trim().into(), value: value.trim().into() })
+}
+
+fn host(text: &str) -> Option<String> {
+    url::Host::parse(text.trim_end_matches('.')).ok().map(|host| host.to_string())
+}
+
+fn authority(text: &str) -> Option<String> {
+    match text.rsplit_once(':').and_then(|(name, port)| Some((name, port.parse::<u16>().ok()?))) {
+        Some((name, port)) => Some(format!("{}:{port}", host(name)?)),
+        None => host(text),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_may_name_its_host() {
+        for (text, parts) in [
+            ("Cookie: a=b: c", ["", "Cookie", "a=b: c"]),
+            ("Cookie:a=b:c", ["", "Cookie", "a=b:c"]),
+            ("A.test=Cookie: a=b", ["a.test", "Cookie", "a=b"]),
+            ("[::1]:81=X-Key:1", ["[::1]:81", "X-Key", "1"]),
+        ] {
+            let Header { host, name, value } = header(text).unwrap();
+            assert_eq!([host, name, value], parts);
+        }
+    }
+
+    #[test]
+    fn globs_that_cannot_match_are_refused() {
+        assert!(["/a", "*.pdf", "http*", "https://a.test/*"].iter().all(|text| glob(text).is_ok()));
+        assert!(["docs/*", ".pdf", "a.test/*", "http", ""].iter().all(|text| glob(text).is_err()));
+    }
+}
