@@ -41,6 +41,7 @@ pub struct Session<'a> {
     pacer: Pacer,
     requests: JoinSet<(DomainKey, RunId, Fetched)>,
     outbox: Outbox,
+    requests_made: u64,
 }
 
 impl<'a> Session<'a> {
@@ -67,6 +68,7 @@ impl<'a> Session<'a> {
             pacer: Pacer::new(options.concurrency),
             requests: JoinSet::new(),
             outbox: Outbox::default(),
+            requests_made: 0,
         };
         session.obey(orders);
         Ok(session)
@@ -176,6 +178,7 @@ impl<'a> Session<'a> {
         let on_sent =
             is_paced.then(|| sent.clone()).map(|sent| OnSent::new(move || _ = sent.send((domain, id, Instant::now()))));
         let fetch = fetcher.clone().fetch(task, self.jars.get(&domain).and_then(|jars| jars.get(&run)), on_sent);
+        self.requests_made += 1;
         self.requests.spawn(async move { (domain, run, fetch.await) });
     }
 
@@ -197,6 +200,7 @@ impl<'a> Session<'a> {
     }
 
     async fn leave(mut self) -> Result<(), Status> {
+        tracing::info!("leaving after {} requests", self.requests_made);
         self.requests.shutdown().await;
         (self.connection.report)(Report { goodbye: true, ..self.outbox.take(Instant::now()) });
         // The coordinator closes the orders once it has read that.

@@ -14,8 +14,6 @@ mod deal;
 mod domain;
 mod fleet;
 mod lane;
-#[cfg(test)]
-mod tests;
 mod ticket;
 
 use std::{

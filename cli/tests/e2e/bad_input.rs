@@ -1,0 +1,80 @@
+//! Each mistake gets one line that names it, and no request.
+
+use trawlnet_testkit::{Postgres, free_port};
+
+use crate::support::{Reply, Site, User, wait_until};
+
+#[test]
+fn mistakes_in_the_command() {
+    let (site, user) = (Site::of([]), User::new());
+    user.write("notes.txt", "These are not crawls, nor certificates.");
+    let closed = free_port().unwrap();
+    for (flags, code, words) in [
+        ("http://", 2, "cannot crawl"),
+        ("ftp://a.test/", 2, "only http and https"),
+        ("--field price=div[", 2, "div["),
+        ("--field .price", 2, "NAME=CSS"),
+        ("--field a=p --field a=b", 2, "given twice"),
+        ("--delay soon", 2, "like 500ms"),
+        ("--delay -1s", 2, "like 500ms"),
+        ("--timeout 0", 2, "--timeout"),
+        ("--max-body lots", 2, "like 500KB"),
+        ("--max-pages 0", 2, "at least 1"),
+        ("--per-domain 0", 2, "--per-domain"),
+        ("--scope world", 2, "path, host, site, all"),
+        ("--follow none,links", 2, "--follow none"),
+        ("--include docs", 2, "'*docs*'"),
+        ("--max-dept 3", 2, "--max-depth"),
+        ("--header hunter2", 2, "'Name: value'"),
+        ("--resolve a.test=b.test", 2, "needs an IP address"),
+        ("--ca-file notes.txt", 2, "holds no certificate"),
+        ("--name ../up", 2, "cannot name a crawl"),
+        ("--seeds missing.txt", 2, "missing.txt"),
+        ("--detach", 2, "needs --coordinator"),
+        ("-o out.xlsx", 2, ".jsonl"),
+        ("-o missing/out.csv", 1, "cannot write missing/out.csv"),
+        ("--db notes.txt", 1, "not a trawlnet database"),
+        ("--db mysql://a.test/", 2, "postgres://"),
+        (&format!("--db postgres://ann:hunter2@127.0.0.1:{closed}/x"), 1, "refused"),
+        (&format!("--coordinator 127.0.0.1:{closed}"), 1, "refused"),
+    ] {
+        let ended = user.run(&format!("crawl {} {flags}", site.url("/"))).expect(code, words);
+        assert!(ended.stderr.lines().count() == 1 && !ended.stderr.contains("hunter2"), "{}", ended.stderr);
+    }
+    user.run("export nothing").expect(1, "no crawl named nothing");
+    assert!(site.hits().is_empty());
+    assert_eq!(std::fs::read_dir(user.path("")).unwrap().count(), 1, "nothing is left behind");
+}
+
+#[test]
+fn a_database_from_a_newer_version_is_left_alone() {
+    let (site, user, db) = (Site::of([("/", Reply::leaf())]), User::new(), Postgres::shared().create_database().unwrap());
+    for db in [&db, "crawl.db"] {
+        user.ok(&format!("crawl {} --db {db}", site.url("/")));
+    }
+    Postgres::shared().sql(&db, "UPDATE trawlnet.schema_version SET version = 99").unwrap();
+    let mut file = std::fs::read(user.path("crawl.db")).unwrap();
+    const USER_VERSION_LAST_BYTE: usize = 63;
+    file[USER_VERSION_LAST_BYTE] = 99;
+    user.write("crawl.db", &file);
+    for db in [&db, "crawl.db"] {
+        user.run(&format!("crawl {} --db {db}", site.url("/"))).expect(1, "upgrade trawlnet");
+        user.run(&format!("status --db {db}")).expect(1, "upgrade trawlnet");
+    }
+    assert!(std::fs::read(user.path("crawl.db")).unwrap() == file);
+}
+
+#[test]
+fn a_running_crawl_can_be_read_but_not_started_again() {
+    for db in [&Postgres::shared().create_database().unwrap(), "crawl.db"] {
+        let (site, user) = (Site::tree(10_000, 20), User::new());
+        let command = format!("crawl {} --name x --db {db}", site.url("/"));
+        let _running = user.start(&format!("{command} -o out.jsonl"));
+        wait_until("it is under way", || site.fetched().len() > 20);
+        user.run(&command).expect(1, "already running");
+        user.run(&format!("{command} -o out.jsonl")).expect(1, "already running");
+        assert_eq!(user.status(&format!("x --db {db}"))["state"], "running");
+        assert!(user.run(&format!("export x --db {db}")).expect(0, "unfinished").paths().contains(&"/".into()));
+        assert!(user.read("out.jsonl.partial").starts_with('{'));
+    }
+}

@@ -1,0 +1,69 @@
+//! Records, formats and files.
+
+use serde_json::json;
+
+use crate::support::{Reply, Site, User};
+
+#[test]
+fn a_record_has_every_documented_key() {
+    let page = "<title> A  page </title><b class=price>9.50</b><a href=/>home</a>";
+    let site = Site::of([("/", Reply::links(["a"])), ("/a", Reply::html(page))]);
+    let flags = "--field price=.price --field home=a@href --field none=table --with links";
+    let mut record = User::new().ok(&format!("crawl {} {flags}", site.url("/"))).record(&site.url("/a"));
+    assert!(humantime::parse_rfc3339(record["fetched_at"].take().as_str().unwrap()).is_ok());
+    let expected = json!({
+        "url": site.url("/a"), "status": 200, "error": null, "depth": 1, "parent": site.url("/"), "redirect": null,
+        "content_type": "text/html", "size": page.len(), "fetched_at": null, "title": "A page",
+        "fields": {"price": "9.50", "home": site.url("/"), "none": null}, "change": "new", "links": [site.url("/")],
+    });
+    assert_eq!(record, expected);
+}
+
+#[test]
+fn csv_has_every_field_from_the_first_row_and_runs_no_formula() {
+    let later = Reply::html("<h1>=cmd(\"x\", 1)</h1><b>-5.0</b>");
+    let (site, user) = (Site::of([("/", Reply::html("<title>T</title><h1>Name</h1><a href=b></a>")), ("/b", later)]), User::new());
+    user.ok(&format!("crawl {} --field title=h1 --field price=b -o out.csv", site.url("/")));
+    let csv = user.read("out.csv");
+    let lines = Vec::from_iter(csv.lines());
+    assert!(lines[0].ends_with(",fetched_at,title,price,change"), "{csv}");
+    assert!(lines[1].ends_with("Z,Name,,new"), "{csv}");
+    assert!(lines[2].ends_with(r#"Z,"'=cmd(""x"", 1)",-5.0,new"#), "{csv}");
+}
+
+#[test]
+fn an_export_equals_what_the_crawl_wrote() {
+    let (site, user) = (Site::tree(50, 0), User::new());
+    user.ok(&format!("crawl {} --name x --with html,links -o a.jsonl -o a.csv", site.url("/")));
+    user.ok("export x -o b.jsonl -o b.csv");
+    assert_eq!(user.read("a.jsonl").lines().count(), 50);
+    assert_eq!([user.read("a.jsonl"), user.read("a.csv")], [user.read("b.jsonl"), user.read("b.csv")]);
+    assert!(!user.path("a.jsonl.partial").exists());
+}
+
+#[test]
+fn a_run_without_a_success_keeps_the_earlier_file() {
+    let (site, user) = (Site::of([]), User::new());
+    user.write("out.jsonl", "earlier");
+    user.run(&format!("crawl {} -o out.jsonl", site.url("/"))).expect(1, "answered 404");
+    assert_eq!(user.read("out.jsonl"), "earlier");
+}
+
+#[test]
+fn status_lists_the_crawls_of_a_folder() {
+    let (site, user) = (Site::tree(5, 0), User::new());
+    assert_eq!(user.status(""), json!([]));
+    user.ok(&format!("crawl {} --name b", site.url("/")));
+    user.ok(&format!("crawl {}", site.url("/1")));
+    assert_eq!(user.ok("status").stdout.matches(" finished ").count(), 2);
+    assert_eq!(user.status("")[1]["statuses"], json!({"200": 5}));
+}
+
+#[test]
+fn the_demo_crawls_the_bookshop() {
+    let user = User::new();
+    let mut demo = std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/demo"));
+    demo.env("TRAWLNET", env!("CARGO_BIN_EXE_trawlnet")).current_dir(user.path("")).args(["-o", "books.csv"]);
+    assert!(demo.output().unwrap().status.success());
+    assert!(user.read("books.csv").contains(",Moby-Dick,9.50,"));
+}
