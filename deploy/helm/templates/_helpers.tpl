@@ -1,0 +1,54 @@
+{{/* Takes (list $ COMPONENT). */}}
+{{- define "trawlnet.labels" -}}
+app.kubernetes.io/name: trawlnet
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{/* Every coordinator by its own name, because a client must be able to find the one that leads. */}}
+{{- define "trawlnet.coordinators" -}}
+{{- $name := printf "%s-coordinator" .Release.Name }}
+{{- range $n := until (int .Values.coordinator.replicas) }}
+{{- if $n }},{{ end }}
+{{- if $.Values.tlsSecret }}https{{ else }}http{{ end }}://{{ $name }}-{{ $n }}.{{ $name }}.{{ $.Release.Namespace }}.svc:7700
+{{- end }}
+{{- end }}
+
+{{/* What both kinds of pod share. */}}
+{{- define "trawlnet.pod" -}}
+automountServiceAccountToken: false
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: { type: RuntimeDefault }
+{{- with .Values.imagePullSecrets }}
+imagePullSecrets: {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{/* What both kinds of container share. */}}
+{{- define "trawlnet.container" -}}
+image: {{ required "Set image to one that you built from deploy/Dockerfile." .Values.image | quote }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+{{- if .Values.bodies.url }}
+envFrom:
+  - secretRef: { name: {{ quote .Values.bodies.secret }} }
+{{- end }}
+{{- if .Values.tlsSecret }}
+volumeMounts:
+  - { name: tls, mountPath: /tls, readOnly: true }
+{{- end }}
+{{- end }}
+
+{{/* How to reach the coordinators, for workers and for commands run with `kubectl exec`. */}}
+{{- define "trawlnet.clientEnv" -}}
+- name: TRAWLNET_COORDINATOR
+  value: {{ include "trawlnet.coordinators" . | quote }}
+{{- if .Values.tlsSecret }}
+- name: TRAWLNET_COORDINATOR_CA
+  value: /tls/ca.crt
+{{- end }}
+{{- end }}
