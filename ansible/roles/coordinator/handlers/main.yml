@@ -1,0 +1,6 @@
+---
+- name: Restart coordinator
+  ansible.builtin.systemd_service:
+    name: trawlnet-coordinator
+    state: restarted
+    daemon_reload: true

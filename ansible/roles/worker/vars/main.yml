@@ -1,0 +1,14 @@
+---
+worker_health_address: 127.0.0.1:7701
+
+worker_environment:
+  TRAWLNET_COORDINATOR: "{{ trawlnet_coordinator_urls }}"
+  TRAWLNET_COORDINATOR_CA: "{{ trawlnet_ca_file }}"
+  TRAWLNET_TOKEN: "{{ trawlnet_worker_token }}"
+  TRAWLNET_HEALTH: "{{ worker_health_address }}"
+
+# systemd fills in $BENCHMARK_ARGUMENTS, which is set only while the benchmark runs.
+worker_arguments:
+  - "{{ '--concurrency ' ~ trawlnet_concurrency if trawlnet_concurrency | int else '' }}"
+  - "{{ '--allow-private ' ~ trawlnet_allow_private | join(',') if trawlnet_allow_private else '' }}"
+  - $BENCHMARK_ARGUMENTS
