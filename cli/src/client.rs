@@ -9,9 +9,9 @@ use std::{
 use tonic::{Code, Request, Status};
 use trawlnet_coordinator::Service;
 use trawlnet_proto::{
-    AddSeedsRequest, Channel, FinishRequest, MAX_MESSAGE_BYTES, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
-    ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest, connect, control_client::ControlClient,
-    control_server::Control, explain,
+    AddSeedsRequest, ChangeRequest, Channel, Dialer, FinishRequest, MAX_MESSAGE_BYTES, ReadRecordsReply,
+    ReadRecordsRequest, ReadSkipsReply, ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest,
+    control_client::ControlClient, control_server::Control, explain,
 };
 
 use crate::{
@@ -21,6 +21,7 @@ use crate::{
 
 /// For a first answer. After one, a client waits for as long as it takes.
 const PATIENCE: Duration = Duration::from_secs(3);
+const FAILOVER: Duration = Duration::from_secs(10);
 const RETRY_EVERY: Duration = Duration::from_millis(100);
 
 enum Server {
@@ -56,9 +57,9 @@ impl Client {
         Self::of(vec![Server::Local(service)])
     }
 
-    pub fn remote(addresses: &str, token: Option<&str>) -> Result<Self> {
+    pub fn remote(addresses: &str, dialer: &Dialer) -> Result<Self> {
         let server = |address: &str| {
-            let control = ControlClient::new(connect(address, token).map_err(Error::Usage)?);
+            let control = ControlClient::new(dialer.connect(address).map_err(Error::Usage)?);
             Ok(Server::Remote {
                 address: address.into(),
                 control: control.max_decoding_message_size(MAX_MESSAGE_BYTES),
@@ -77,6 +78,7 @@ impl Client {
         read_records: ReadRecordsRequest => ReadRecordsReply,
         read_skips: ReadSkipsRequest => ReadSkipsReply,
         finish: FinishRequest => Run,
+        change: ChangeRequest => Run,
         status: StatusRequest => StatusReply,
     }
 
@@ -89,7 +91,7 @@ impl Client {
     }
 
     async fn persist<T>(&self, call: impl AsyncFn(&Server) -> std::result::Result<T, Status>) -> Result<T> {
-        let (began, mut has_warned, mut attempts) = (Instant::now(), false, 0);
+        let (began, mut has_warned, mut has_met_standby, mut attempts) = (Instant::now(), false, false, 0);
         loop {
             let server = &self.servers[self.failures.load(Relaxed) % self.servers.len()];
             let status = match call(server).await {
@@ -103,6 +105,7 @@ impl Client {
             };
             self.failures.fetch_add(1, Relaxed);
             attempts += 1;
+            has_met_standby |= matches!(server, Server::Remote { .. }) && status.source().is_none();
             if began.elapsed() > PATIENCE && attempts >= self.servers.len() {
                 let trouble = match server {
                     Server::Local(_) => explain(&status),
@@ -110,7 +113,8 @@ impl Client {
                         format!("cannot use the coordinator {address}: {}", explain(&status))
                     }
                 };
-                if !self.has_had_answer.load(Relaxed) {
+                // A standby that answers will lead soon.
+                if !self.has_had_answer.load(Relaxed) && (!has_met_standby || began.elapsed() > PATIENCE + FAILOVER) {
                     return Err(Error::Failed(trouble));
                 } else if !std::mem::replace(&mut has_warned, true) {
                     tracing::warn!("{trouble}; trying again");

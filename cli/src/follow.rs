@@ -7,7 +7,7 @@ use std::{
 
 use tokio::time::{Instant, sleep_until};
 use trawlnet_export::{Output, Placed, Table, Target};
-use trawlnet_proto::{ReadRecordsReply, ReadRecordsRequest, Run};
+use trawlnet_proto::{ReadRecordsReply, ReadRecordsRequest, Record, Run};
 
 use crate::{
     client::Client,
@@ -23,28 +23,53 @@ pub struct Records<'c> {
     client: &'c Client,
     request: ReadRecordsRequest,
     pub read: u64,
+    withdrawn: u64,
+    unwritten: Vec<Record>,
     next_poll: Option<Instant>,
 }
 
 impl<'c> Records<'c> {
-    /// With `wait`, `next` waits a moment for a new record where there is none.
+    /// With `wait`, `copy_to` waits a moment for a new record where there is none.
     pub fn new(client: &'c Client, run: &Run, wait: bool) -> Self {
         let extraction = run.spec().extraction();
         let (with_links, with_bodies) = (extraction.with_links, extraction.with_html);
         let request = ReadRecordsRequest { run: run.id, cursor: 0, with_links, with_bodies, wait };
-        Self { client, request, read: 0, next_poll: None }
+        Self { client, request, read: 0, withdrawn: run.tally().withdrawn, unwritten: Vec::new(), next_poll: None }
     }
 
-    pub async fn next(&mut self) -> Result<ReadRecordsReply> {
+    /// Takes one page to the outputs. If a retry has withdrawn records, they start again instead.
+    pub async fn copy_to(
+        &mut self,
+        outputs: Outputs<Record>,
+        inspect: impl FnOnce(&ReadRecordsReply),
+    ) -> Result<(Outputs<Record>, Run)> {
         if let Some(next_poll) = self.next_poll {
             sleep_until(next_poll).await;
         }
-        let asked = Instant::now();
-        let reply = self.client.read_records(self.request).await?;
+        let (asked, written_before) = (Instant::now(), self.read > 0);
+        let (outputs, reply) = tokio::try_join!(
+            outputs.write(std::mem::take(&mut self.unwritten)),
+            self.client.read_records(self.request)
+        )?;
+        inspect(&reply);
+        let run = reply.run.unwrap_or_default();
+        if std::mem::replace(&mut self.withdrawn, run.tally().withdrawn) != self.withdrawn && written_before {
+            (self.request.cursor, self.read) = (0, 0);
+            return Ok((outputs.restart()?, run));
+        }
         self.request.cursor = reply.cursor;
         self.read += reply.records.len() as u64;
-        self.next_poll = (self.read >= reply.run().tally().records).then(|| asked + POLL_EVERY);
-        Ok(reply)
+        self.next_poll = (self.read >= run.tally().records).then(|| asked + POLL_EVERY);
+        // A reader that is behind writes one page while it reads the next.
+        self.unwritten = reply.records;
+        match self.next_poll {
+            Some(_) => Ok((self.flush(outputs).await?, run)),
+            None => Ok((outputs, run)),
+        }
+    }
+
+    pub async fn flush(&mut self, outputs: Outputs<Record>) -> Result<Outputs<Record>> {
+        outputs.write(std::mem::take(&mut self.unwritten)).await
     }
 }
 
@@ -70,6 +95,10 @@ impl<T: Send + 'static> Outputs<T> {
             return Ok(self);
         }
         Ok(blocking(move || self.0.iter_mut().try_for_each(|output| output.write(&rows)).map(|()| self)).await?)
+    }
+
+    fn restart(self) -> Result<Self> {
+        self.0.into_iter().map(|output| Ok(output.restart()?)).collect::<Result<_>>().map(Self)
     }
 
     pub async fn finish(self, may_replace: bool) -> Result<Vec<Placed>> {

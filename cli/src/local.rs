@@ -1,6 +1,6 @@
 //! A coordinator and a worker in this process, with no port between them.
 
-use std::{fmt, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use futures_util::StreamExt;
 use tokio::{sync::watch, task::JoinHandle};
@@ -65,7 +65,7 @@ struct InProcess(Handle);
 impl Link for InProcess {
     async fn open(&self, hello: Hello) -> std::result::Result<Connection, Status> {
         let (report, orders) = self.0.join(hello)?;
-        Ok(Connection { report: Box::new(report), orders: UnboundedReceiverStream::new(orders).map(Ok).boxed() })
+        Ok(Connection { report: Arc::new(report), orders: UnboundedReceiverStream::new(orders).map(Ok).boxed() })
     }
 
     async fn heartbeat(&self, session: u64) -> std::result::Result<Duration, Status> {

@@ -38,6 +38,12 @@ pub struct CrawlOptions {
     /// Stop at exactly this many records. Redirects count, and robots.txt does not
     #[arg(long, value_name = "N", help_heading = "Which pages")]
     max_pages: Option<u64>,
+    /// Skip a domain's URLs once it has this many records
+    #[arg(long, value_name = "N", help_heading = "Which pages")]
+    max_pages_per_domain: Option<u64>,
+    /// End the run after crawling for this long
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Which pages")]
+    max_time: Option<Duration>,
 
     /// Add a field: the text of the first match, or an attribute with CSS@attr
     #[arg(long, value_name = "NAME=CSS", value_parser = values::field, help_heading = "What to keep")]
@@ -58,6 +64,15 @@ pub struct CrawlOptions {
     /// Requests in flight on one domain, over all workers
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = in_flight(), help_heading = "Pace")]
     per_domain: u32,
+    /// Requests a second, over all domains and workers
+    #[arg(long, value_name = "N", value_parser = values::rate, help_heading = "Pace")]
+    rate: Option<Duration>,
+    /// Requests in flight, over all domains and workers
+    #[arg(long, value_name = "N", help_heading = "Pace")]
+    max_in_flight: Option<u32>,
+    /// Pause the run once this many pages in a row have ended in an error, a 5xx, 401, 403, 408 or 429
+    #[arg(long, value_name = "N", help_heading = "Pace")]
+    max_errors: Option<u32>,
     /// For a whole request, body included
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = values::duration, help_heading = "Pace")]
     timeout: Duration,
@@ -121,6 +136,7 @@ impl CrawlOptions {
         let spec = Spec {
             frontier: Some(self.frontier()?),
             pace: Some(self.pace()),
+            bucket: String::new(),
             access: Some(self.access()?),
             extraction: Some(Extraction {
                 with_links: self.with.contains(&Extra::Links),
@@ -150,6 +166,7 @@ impl CrawlOptions {
             follow_links: self.follow.contains(&Source::Links),
             max_depth: self.max_depth,
             max_pages: self.max_pages,
+            max_pages_per_domain: self.max_pages_per_domain,
         })
     }
 
@@ -160,15 +177,16 @@ impl CrawlOptions {
             per_domain: self.per_domain,
             timeout_ms: saturating(self.timeout.as_millis()),
             retries: self.retries,
+            interval_ns: self.rate.map(|interval| saturating(interval.as_nanos())),
+            max_in_flight: self.max_in_flight,
+            max_time_ms: self.max_time.map(|time| saturating(time.as_millis())),
+            max_errors: self.max_errors,
             max_wait_ms: saturating(self.max_wait.as_millis()),
         }
     }
 
     fn access(&self) -> Result<Access> {
-        let read = |path: &PathBuf| match std::fs::read(path) {
-            Ok(pem) if pem.is_empty() => Err(Error::Usage(format!("--ca-file {} is empty", path.display()))),
-            read => read.map_err(|error| Error::Usage(format!("cannot read --ca-file {}: {error}", path.display()))),
-        };
+        let read = |path: &PathBuf| values::read_file("--ca-file", path);
         Ok(Access {
             user_agent: self.user_agent.clone(),
             headers: self

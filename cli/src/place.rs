@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use trawlnet_coordinator::{Database, Location, Service, StoreError};
+use trawlnet_proto::Dialer;
 use trawlnet_shared::spec::check_name;
 
 use crate::{
     client::Client,
     error::{Error, Result},
     machine::blocking,
+    values,
 };
 
 const DEFAULT_FOLDER: &str = "trawlnet-data";
@@ -27,16 +29,21 @@ pub struct PlaceOptions {
     credentials: Credentials,
 }
 
+/// How a client or a worker gets into a cluster.
 #[derive(Args)]
 pub struct Credentials {
     /// The cluster's token. In the environment, it stays out of the process list
     #[arg(long, env = "TRAWLNET_TOKEN", hide_env_values = true)]
     token: Option<String>,
+    /// The PEM certificates that vouch for an https:// coordinator [default: the system's]
+    #[arg(long, env = "TRAWLNET_COORDINATOR_CA", value_name = "FILE")]
+    coordinator_ca: Option<PathBuf>,
 }
 
 impl Credentials {
-    pub fn token(&self) -> Option<&str> {
-        self.token.as_deref().map(str::trim).filter(|token| !token.is_empty())
+    pub fn dialer(self) -> Result<Dialer> {
+        let roots = self.coordinator_ca.map(|path| values::read_file("--coordinator-ca", &path)).transpose()?;
+        Dialer::new(values::token(self.token).as_deref(), roots.as_deref()).map_err(Error::Usage)
     }
 }
 
@@ -56,7 +63,7 @@ impl PlaceOptions {
             flags => flags,
         };
         Ok(match (coordinator, db) {
-            (Some(addresses), _) => Place::Cluster(Client::remote(&addresses, self.credentials.token())?),
+            (Some(addresses), _) => Place::Cluster(Client::remote(&addresses, &self.credentials.dialer()?)?),
             (None, Some(db)) => Place::Database(db.parse().map_err(Error::Usage)?),
             (None, None) => Place::Folder,
         })
@@ -64,30 +71,29 @@ impl PlaceOptions {
 }
 
 impl Place {
-    /// For a command that changes nothing, and so works beside a running crawl.
-    pub async fn reader(self, name: &str) -> Result<Client> {
+    /// For a command that crawls nothing itself, and so works beside a running crawl.
+    pub async fn client(self, name: &str) -> Result<Client> {
         check_name(name).map_err(Error::Usage)?;
         match self {
             Self::Cluster(client) => Ok(client),
-            Self::Database(location) => read_only(location).await,
-            Self::Folder if default_path(name).exists() => read_only(Location::Sqlite(default_path(name))).await,
+            Self::Database(location) => open(location).await,
+            Self::Folder if default_path(name).exists() => open(Location::Sqlite(default_path(name))).await,
             Self::Folder => Err(no_such_crawl(name)),
         }
     }
 
     /// One for each store.
-    pub async fn readers(self) -> Result<Vec<Client>> {
+    pub async fn clients(self) -> Result<Vec<Client>> {
         match self {
             Self::Cluster(client) => Ok(vec![client]),
-            Self::Database(location) => Ok(vec![read_only(location).await?]),
+            Self::Database(location) => Ok(vec![open(location).await?]),
             Self::Folder => {
                 let files = std::fs::read_dir(DEFAULT_FOLDER).into_iter().flatten().flatten().map(|entry| entry.path());
-                let mut readers = Vec::new();
+                let mut clients = Vec::new();
                 for path in files.filter(|path| path.extension().is_some_and(|extension| extension == "db")) {
-                    readers
-                        .extend(read_only(Location::Sqlite(path)).await.inspect_err(|error| tracing::warn!("{error}")));
+                    clients.extend(open(Location::Sqlite(path)).await.inspect_err(|error| tracing::warn!("{error}")));
                 }
-                Ok(readers)
+                Ok(clients)
             }
         }
     }
@@ -107,7 +113,7 @@ pub fn unusable(location: &Location, error: StoreError) -> Error {
     Error::Failed(format!("cannot use the database {location}: {error}"))
 }
 
-async fn read_only(location: Location) -> Result<Client> {
+async fn open(location: Location) -> Result<Client> {
     let database = blocking(move || Database::open(&location).map_err(|error| unusable(&location, error))).await?;
-    Ok(Client::local(Service::read_only(database)))
+    Ok(Client::local(Service::of_database(database)))
 }

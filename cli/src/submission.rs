@@ -44,12 +44,15 @@ impl Submission {
     }
 
     pub async fn send_seeds(mut self, client: &Client, run: &Run) -> Result<()> {
-        let (mut urls, mut is_closed) = (std::mem::take(&mut self.first_batch), run.tally().seeding_closed);
-        while !is_closed {
+        let mut urls = std::mem::take(&mut self.first_batch);
+        loop {
             let request =
                 AddSeedsRequest { run: run.id, urls, last: self.seeds.has_ended, position: Some(self.seeds.position) };
             let headers = self.header_count();
-            is_closed = client.add_seeds(request).await?.tally().seeding_closed || self.seeds.has_ended;
+            let run = client.add_seeds(request).await?;
+            if run.tally().seeding_closed || !run.is_open() {
+                break;
+            }
             urls = self.next_batch().await?;
             // These seeds have brought logins of their own.
             if self.header_count() > headers {

@@ -21,7 +21,7 @@ pub fn breakdown(run: &Run) -> String {
         ("redirected", statuses(300..400).filter(|(name, _)| name != "HTTP 304").collect(), true),
         ("failed", statuses(400..u32::MAX).chain(named(&tally.errors)).collect(), true),
         ("skipped", named(&tally.skips).collect(), true),
-        ("queued", vec![(String::new(), tally.queued)], false),
+        ("queued", vec![(if tally.is_out_of_time { "when the time was up" } else { "" }.into(), tally.queued)], false),
     ];
     let line = |(label, mut reasons, is_itemised): (&str, Vec<(String, u64)>, bool)| {
         reasons.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
@@ -34,6 +34,11 @@ pub fn breakdown(run: &Run) -> String {
             .then(|| format!("\n  {label:<10} {:>10}  {items}", HumanCount(total).to_string()).trim_end().to_owned())
     };
     lines.into_iter().filter_map(line).collect()
+}
+
+pub fn why_stopped(run: &Run) -> Option<String> {
+    let errors = counted(run.spec().pace().max_errors().into(), "error");
+    run.tally().stopped_by.as_ref().map(|last| format!("paused after {errors} in a row, the last at {last}"))
 }
 
 /// From its start to its end or to now, interruptions included.
@@ -57,12 +62,14 @@ pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> String {
     let tally = run.tally();
     let commonest = tally.skips.iter().max_by_key(|&(reason, count)| (reason != "scope", count));
     let (cause, fix) = match commonest.map(|(reason, _)| reason.as_str()) {
+        _ if tally.is_out_of_time => ("the time was up", "raise --max-time".into()),
         _ if tally.queued > 0 => ("the page limit was reached", "raise --max-pages".into()),
         Some("scope") => ("every link leads out of scope", format!("--scope {} would follow some", wider_scope(skips))),
         Some("include") => {
             ("no link matches --include", "a pattern must match the whole path and query, so end it with *".into())
         }
         Some("exclude") => ("the links match --exclude", "narrow that pattern".into()),
+        Some("domain_budget") => ("the budget was spent", "raise --max-pages-per-domain".into()),
         Some("max_depth") => ("the links are too deep", "raise --max-depth".into()),
         Some("robots") => ("robots.txt forbids the links", "only the site's owner can allow them".into()),
         Some("nofollow") => ("the page asks that its links not be followed (nofollow)", "give them as seeds".into()),
@@ -90,13 +97,14 @@ pub fn is_dead_end(record: &Record) -> bool {
     !record.succeeded() && (record.redirect.is_none() || record.redirect_skipped.is_some())
 }
 
-pub fn why_no_success(dead_end: Option<&Record>, skips: &[Skip]) -> String {
+pub fn why_no_success(run: &Run, dead_end: Option<&Record>, skips: &[Skip]) -> String {
     let cause = match (dead_end, skips.first()) {
         (Some(Record { url, error: Some(error), .. }), _) => format!("{url}: {error}"),
         (Some(page @ Record { redirect_skipped: Some(reason), .. }), _) => {
             format!("{} redirects to {}, which was not followed ({reason})", page.url, page.redirect())
         }
         (Some(page), _) => format!("{} answered {}", page.url, page.status()),
+        (None, _) if run.tally().is_out_of_time => "the time was up first; raise --max-time".into(),
         (None, Some(skip)) => format!("{} is forbidden by {}", skip.url, skip.detail.as_ref().unwrap_or(&skip.reason)),
         (None, None) => "the seeds' redirects lead to no page".into(),
     };

@@ -82,7 +82,11 @@ impl Progress {
         let (then, records_then) = self.readings[0];
         let rate = tally.records.saturating_sub(records_then) as f64 / (now - then).as_secs_f64().max(0.001);
         let [done, queued, failed] = [tally.records, tally.queued, tally.failed()].map(HumanCount);
-        let remark = if run.state() == RunState::Running && workers == 0 { "; waiting for a worker" } else { "" };
+        let remark = match run.state() {
+            RunState::Running if workers == 0 => "; waiting for a worker",
+            RunState::Paused => "; paused",
+            _ => "",
+        };
         let line = format!(
             "{done} done, {queued} queued, {failed} failed, {rate:.*} pages/s{remark}",
             usize::from(rate < 10.0)

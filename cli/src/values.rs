@@ -1,9 +1,11 @@
 //! The values of flags, as people type them.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use bytesize::ByteSize;
 use trawlnet_proto::{Field, Header, Resolve};
+
+use crate::error::Error;
 
 type Parsed<T> = Result<T, String>;
 
@@ -13,6 +15,26 @@ pub fn duration(text: &str) -> Parsed<Duration> {
     seconds
         .or_else(|| humantime::parse_duration(text).ok())
         .ok_or_else(|| "write a duration like 500ms, 2s or 5m".into())
+}
+
+/// Requests a second, as the time between two.
+pub fn rate(text: &str) -> Parsed<Duration> {
+    let per_second = text.trim_end_matches("/s").parse::<f64>().ok().filter(|&rate| rate > 0.0);
+    per_second
+        .and_then(|rate| Duration::try_from_secs_f64(1.0 / rate).ok())
+        .ok_or_else(|| "write requests a second, like 50 or 0.5".into())
+}
+
+/// One that came from a file may end in a line break, and an empty variable is none.
+pub fn token(text: Option<String>) -> Option<String> {
+    text.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
+pub fn read_file(flag: &str, path: &Path) -> Result<Vec<u8>, Error> {
+    match std::fs::read(path) {
+        Ok(content) if content.is_empty() => Err(Error::Usage(format!("{flag} {} is empty", path.display()))),
+        read => read.map_err(|error| Error::Usage(format!("cannot read {flag} {}: {error}", path.display()))),
+    }
 }
 
 pub fn size(text: &str) -> Parsed<u64> {

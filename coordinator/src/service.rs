@@ -5,21 +5,23 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 use tonic::{Request, Response, Status};
+use trawlnet_bodies::{Bucket, BucketError};
 use trawlnet_proto::{
-    AddSeedsRequest, FinishRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply, ReadSkipsRequest, Run,
-    RunState, StartRequest, StatusReply, StatusRequest, control_server::Control,
+    Action, AddSeedsRequest, ChangeRequest, FinishRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
+    ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest, control_server::Control,
 };
 use trawlnet_shared::{identity::Fingerprint, spec, urls};
 use url::Url;
 
 use crate::{
-    Handle,
+    Coordinator, Handle,
     engine::{Event, Reply},
     store::{Database, RecordParts, Store, StoreError},
 };
 
 const SKIPS_PER_PAGE: usize = 2_000;
 const MAX_WAIT_FOR_RECORDS: Duration = Duration::from_millis(500);
+const MAIL_POLL: Duration = Duration::from_millis(20);
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -34,14 +36,14 @@ impl Service {
         Self { database, engine }
     }
 
-    /// Works beside a running crawl or coordinator, and changes nothing.
-    pub fn read_only(database: Database) -> Self {
+    /// Works beside a running crawl or coordinator, or without one, and starts no crawl.
+    pub fn of_database(database: Database) -> Self {
         Self::new(database, None)
     }
 
     async fn ask_engine(&self, event: impl FnOnce(Reply) -> Event) -> Answer<Run> {
         let engine =
-            self.engine.as_ref().ok_or_else(|| Status::failed_precondition("the store is open for reading only"))?;
+            self.engine.as_ref().ok_or_else(|| Status::failed_precondition("no coordinator runs in this process"))?;
         let (reply, answer) = oneshot::channel();
         engine.events.send(event(reply)).ok();
         Ok(Response::new(without_secrets(answer.await.map_err(|_| not_leading())??)))
@@ -62,13 +64,39 @@ impl Service {
 
     async fn records(&self, request: ReadRecordsRequest) -> Result<ReadRecordsReply, Status> {
         let workers = self.workers();
-        self.read(move |store| {
+        let reading = self.read(move |store| {
             let run = without_secrets(store.run(request.run)?.ok_or_else(no_such_run)?);
             let parts = RecordParts { links: request.with_links, body: request.with_bodies };
             let (records, cursor) = store.records(run.id, request.cursor, parts)?;
             Ok(ReadRecordsReply { records, cursor, run: Some(run), workers })
-        })
-        .await
+        });
+        let mut reply = reading.await?;
+        if reply.records.iter().any(|record| record.body_place.is_some()) {
+            let bucket = Bucket::open(&reply.run().spec().bucket).map_err(bucket_failed)?;
+            bucket.restore(&mut reply.records).await.map_err(bucket_failed)?;
+        }
+        Ok(reply)
+    }
+
+    /// Through the database, to whichever process leads. If none does, this one leads for a moment.
+    async fn mail(&self, request: ChangeRequest) -> Answer<Run> {
+        let database = self.database.clone();
+        let reply = self.read(move |store| {
+            let (letter, mut own) = (store.post(&request)?, None);
+            let reply = loop {
+                if let Some(reply) = store.collect(letter).transpose() {
+                    break reply;
+                }
+                if own.is_none() && !database.is_led(store)? {
+                    own = Coordinator::for_mail(database.clone())?;
+                }
+                std::thread::sleep(MAIL_POLL);
+            };
+            own.map(Coordinator::stop);
+            Ok(reply?)
+        });
+        let reply = reply.await?;
+        reply.run.map(Response::new).ok_or_else(|| Status::new(reply.code.into(), reply.message))
     }
 }
 
@@ -83,11 +111,7 @@ impl Control for Service {
 
     async fn add_seeds(&self, request: Request<AddSeedsRequest>) -> Answer<Run> {
         let mut request = request.into_inner();
-        for seed in &mut request.urls {
-            let url =
-                Url::parse(seed).ok().and_then(urls::fetchable).filter(|url| url.as_str().len() <= urls::MAX_URL_BYTES);
-            *seed = url.ok_or_else(|| Status::invalid_argument("a seed is not an absolute http or https URL"))?.into();
-        }
+        normalize_seeds(&mut request.urls)?;
         self.ask_engine(|reply| Event::AddSeeds(request, reply)).await
     }
 
@@ -98,7 +122,7 @@ impl Control for Service {
         };
         engine.committed.mark_unchanged();
         let reply = self.records(request).await?;
-        if !reply.records.is_empty() || reply.run.as_ref().is_some_and(|run| run.state() != RunState::Running) {
+        if !reply.records.is_empty() || !reply.run().is_open() {
             return Ok(Response::new(reply));
         }
         if !engine.sessions.is_leading() {
@@ -123,6 +147,27 @@ impl Control for Service {
         self.ask_engine(|reply| Event::Finish(request.into_inner(), reply)).await
     }
 
+    async fn change(&self, request: Request<ChangeRequest>) -> Answer<Run> {
+        let mut request = request.into_inner();
+        normalize_seeds(&mut request.urls)?;
+        let (name, is_deletion) = (request.name.clone(), request.action() == Action::Delete);
+        let doomed =
+            self.read(move |store| Ok(if is_deletion { store.runs_named(&name)? } else { Vec::new() })).await?;
+        let folders = doomed.iter().map(|run| &run.spec().bucket).filter(|bucket| !bucket.is_empty());
+        let buckets = folders.map(|url| Bucket::open(url)).collect::<Result<Vec<_>, _>>().map_err(bucket_failed)?;
+        let run = match self.engine {
+            Some(_) => self.ask_engine(|reply| Event::Change(request, reply)).await?,
+            None => self.mail(request).await?,
+        };
+        for bucket in buckets {
+            bucket
+                .clear()
+                .await
+                .map_err(|error| Status::internal(format!("the crawl is deleted, but not its bodies: {error}")))?;
+        }
+        Ok(run)
+    }
+
     async fn status(&self, request: Request<StatusRequest>) -> Answer<StatusReply> {
         let name = request.into_inner().name;
         let (database, workers) = (self.database.clone(), self.workers());
@@ -135,14 +180,27 @@ impl Control for Service {
     }
 }
 
-fn without_secrets(mut run: Run) -> Run {
+fn normalize_seeds(seeds: &mut [String]) -> Result<(), Status> {
+    for seed in seeds {
+        let url =
+            Url::parse(seed).ok().and_then(urls::fetchable).filter(|url| url.as_str().len() <= urls::MAX_URL_BYTES);
+        *seed = url.ok_or_else(|| Status::invalid_argument("a seed is not an absolute http or https URL"))?.into();
+    }
+    Ok(())
+}
+
+fn bucket_failed(error: BucketError) -> Status {
+    if error.is_final { Status::internal(error.to_string()) } else { Status::unavailable(error.to_string()) }
+}
+
+pub(crate) fn without_secrets(mut run: Run) -> Run {
     let access = run.spec.iter_mut().flat_map(|spec| &mut spec.access);
     access.flat_map(|access| &mut access.headers).for_each(|header| header.value.clear());
     run
 }
 
 pub(crate) fn no_such_run() -> Status {
-    Status::not_found("there is no such run")
+    Status::not_found("the run has been deleted")
 }
 
 fn not_leading() -> Status {
@@ -152,6 +210,10 @@ fn not_leading() -> Status {
 impl From<StoreError> for Status {
     fn from(error: StoreError) -> Self {
         let message = format!("the database failed: {error}");
-        if matches!(error, StoreError::Unavailable(_)) { Self::unavailable(message) } else { Self::internal(message) }
+        if matches!(error, StoreError::Unavailable(_) | StoreError::Full) {
+            Self::unavailable(message)
+        } else {
+            Self::internal(message)
+        }
     }
 }

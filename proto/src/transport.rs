@@ -1,13 +1,14 @@
 //! How clients and workers connect to a coordinator.
 
-use std::{error::Error, time::Duration};
+use std::{error::Error, sync::Arc, time::Duration};
 
 use tonic::{
     Request, Status,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
-    transport::Endpoint,
+    transport::{ClientTlsConfig, Endpoint},
 };
+use trawlnet_tls::{Check, Verifier};
 
 /// Room for the largest body that a crawl may ask for, with its links and fields.
 pub const MAX_MESSAGE_BYTES: usize = 512 << 20;
@@ -27,23 +28,53 @@ impl Interceptor for Bearer {
     }
 }
 
-/// A channel of its own, which connects on first use and again after each failure.
-pub fn connect(address: &str, token: Option<&str>) -> Result<Channel, String> {
-    let url = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
-    let endpoint = Endpoint::from_shared(url)
-        .ok()
-        .filter(|endpoint| endpoint.uri().scheme_str() == Some("http"))
-        .ok_or_else(|| format!("{address:?} is not a coordinator's address; write it like http://127.0.0.1:7700"))?;
-    let channel = endpoint
-        .connect_timeout(Duration::from_secs(3))
-        .http2_keep_alive_interval(Duration::from_secs(5))
-        .keep_alive_timeout(Duration::from_secs(10))
-        .http2_adaptive_window(true)
-        .connect_lazy();
-    let bearer = token.map(|token| format!("Bearer {token}").parse::<AsciiMetadataValue>()).transpose();
-    let mut bearer = bearer.map_err(|_| "the token may hold only printable ASCII characters")?;
-    bearer.iter_mut().for_each(|value| value.set_sensitive(true));
-    Ok(InterceptedService::new(channel, Bearer(bearer)))
+/// What it takes to be let in, and to know that it is the right coordinator.
+pub struct Dialer {
+    bearer: Bearer,
+    verifier: Arc<Verifier>,
+    wants_tls: bool,
+}
+
+impl Dialer {
+    /// Without `ca_pem`, the system's roots vouch for an https address.
+    pub fn new(token: Option<&str>, ca_pem: Option<&[u8]>) -> Result<Self, String> {
+        let bearer = token.map(|token| format!("Bearer {token}").parse::<AsciiMetadataValue>()).transpose();
+        let mut bearer = bearer.map_err(|_| "the token may hold only printable ASCII characters")?;
+        bearer.iter_mut().for_each(|value| value.set_sensitive(true));
+        let verifier = Verifier::new(ca_pem, Check::Name).map_err(|error| format!("--coordinator-ca {error}"))?;
+        Ok(Self { bearer: Bearer(bearer), verifier: Arc::new(verifier), wants_tls: ca_pem.is_some() })
+    }
+
+    /// A channel of its own, which connects on first use and again after each failure.
+    pub fn connect(&self, address: &str) -> Result<Channel, String> {
+        const FORM: &str = "write a coordinator's address like http://127.0.0.1:7700 or https://host:7700";
+        let scheme = if address.contains("://") {
+            ""
+        } else if self.wants_tls {
+            "https://"
+        } else {
+            "http://"
+        };
+        let endpoint =
+            Endpoint::from_shared(format!("{scheme}{address}")).ok().filter(|_| !address.contains('@')).ok_or(FORM)?;
+        let endpoint = match endpoint.uri().scheme_str() {
+            Some("https") => {
+                endpoint.tls_config_with_verifier(ClientTlsConfig::new(), self.verifier.clone()).map_err(|_| FORM)?
+            }
+            Some("http") if self.wants_tls => {
+                return Err(format!("--coordinator-ca is set, so {address} must start with https://"));
+            }
+            Some("http") => endpoint,
+            _ => return Err(FORM.into()),
+        };
+        let channel = endpoint
+            .connect_timeout(Duration::from_secs(2))
+            .http2_keep_alive_interval(Duration::from_secs(2))
+            .keep_alive_timeout(Duration::from_secs(5))
+            .http2_adaptive_window(true)
+            .connect_lazy();
+        Ok(InterceptedService::new(channel, self.bearer.clone()))
+    }
 }
 
 /// A failed call in one line: the coordinator's own words, or else the deepest cause.

@@ -18,7 +18,7 @@ pub struct Postgres {
     programs: PathBuf,
     folder: PathBuf,
     is_root: bool,
-    port: u16,
+    pub port: u16,
     databases: AtomicU32,
     /// Stops the server and removes its files when its input closes, however this process ends.
     janitor: Option<Child>,

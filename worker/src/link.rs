@@ -2,7 +2,10 @@
 
 use std::{
     fmt,
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
     time::Duration,
 };
 
@@ -10,7 +13,7 @@ use futures_util::{StreamExt, stream::BoxStream};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Status;
 use trawlnet_proto::{
-    Channel, HeartbeatRequest, Hello, MAX_MESSAGE_BYTES, Orders, Report, connect, work_client::WorkClient,
+    Channel, Dialer, HeartbeatRequest, Hello, MAX_MESSAGE_BYTES, Orders, Report, work_client::WorkClient,
 };
 
 /// The two calls of the Work service.
@@ -21,7 +24,7 @@ pub trait Link: fmt::Display + Send + Sync + 'static {
 
 pub struct Connection {
     /// Never blocks: the session keeps its own window of unacknowledged reports.
-    pub report: Box<dyn Fn(Report) + Send + Sync>,
+    pub report: Arc<dyn Fn(Report) + Send + Sync>,
     pub orders: BoxStream<'static, Result<Orders, Status>>,
 }
 
@@ -38,9 +41,9 @@ struct Coordinator {
 }
 
 impl Remote {
-    pub fn new(addresses: &[String], token: Option<&str>) -> Result<Self, String> {
+    pub fn new(addresses: &[String], dialer: &Dialer) -> Result<Self, String> {
         let coordinator = |address: &String| {
-            let client = || connect(address, token).map(WorkClient::new);
+            let client = || dialer.connect(address.trim()).map(WorkClient::new);
             let sessions = client()?.max_decoding_message_size(MAX_MESSAGE_BYTES);
             Ok(Coordinator { address: address.clone(), sessions, heartbeats: client()? })
         };
@@ -58,7 +61,7 @@ impl Link for Remote {
     async fn open(&self, hello: Hello) -> Result<Connection, Status> {
         self.attempts.fetch_add(1, Ordering::Relaxed);
         let (sender, reports) = tokio::sync::mpsc::unbounded_channel();
-        let report = Box::new(move |report| _ = sender.send(report));
+        let report = Arc::new(move |report| _ = sender.send(report));
         report(Report { hello: Some(hello), ..Report::default() });
         let orders = self.current().sessions.clone().session(UnboundedReceiverStream::new(reports)).await?;
         Ok(Connection { report, orders: orders.into_inner().boxed() })

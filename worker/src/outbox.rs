@@ -27,12 +27,11 @@ pub struct Outbox {
     is_wanted: bool,
     /// The sizes of the reports that await their commit.
     unacked: VecDeque<usize>,
+    acked: u64,
 }
 
 impl Outbox {
-    pub fn push(&mut self, outcome: Outcome, sent_at: Instant, now: Instant) {
-        // Other workers on the domain must hear of a pause.
-        let is_urgent = outcome.pause_ms > 0;
+    pub fn push(&mut self, outcome: Outcome, sent_at: Instant, is_urgent: bool, now: Instant) {
         self.bytes += outcome.encoded_len();
         self.report.outcomes.push(outcome);
         self.sent_at.push(sent_at);
@@ -50,8 +49,17 @@ impl Outbox {
         self.due = Some(now);
     }
 
-    pub fn acknowledged(&mut self, reports: u32) {
-        self.unacked.drain(..self.unacked.len().min(reports as usize));
+    /// Returns the number of the report that will carry it. The first is 1.
+    pub fn announce(&mut self, task: u64, now: Instant) -> u64 {
+        self.report.starting.push(task);
+        self.due = Some(now);
+        self.acked + self.unacked.len() as u64 + 1
+    }
+
+    /// Returns the number of the last report that is acknowledged.
+    pub fn acknowledged(&mut self, reports: u32) -> u64 {
+        self.acked += self.unacked.drain(..self.unacked.len().min(reports as usize)).len() as u64;
+        self.acked
     }
 
     pub fn has_room(&self) -> bool {

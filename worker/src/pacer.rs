@@ -24,6 +24,8 @@ struct Lease {
     unsent: Option<u64>,
     in_flight: u32,
     tasks: VecDeque<Task>,
+    /// Its first task is watched, and has been announced.
+    awaits_clearance: bool,
     /// In `candidates` or in `timers`.
     is_listed: bool,
 }
@@ -43,6 +45,7 @@ pub struct Pacer {
     /// Domains that may be able to start a task, taking turns.
     candidates: VecDeque<DomainKey>,
     timers: BinaryHeap<Reverse<(Instant, DomainKey)>>,
+    announcements: Vec<(DomainKey, u64)>,
 }
 
 impl Pacer {
@@ -53,6 +56,7 @@ impl Pacer {
             leases: HashMap::default(),
             candidates: VecDeque::new(),
             timers: BinaryHeap::new(),
+            announcements: Vec::new(),
         }
     }
 
@@ -99,7 +103,17 @@ impl Pacer {
             }
             lease.is_listed = false;
             let is_free = lease.in_flight < lease.slots && lease.unsent.is_none();
-            let Some(task) = lease.tasks.pop_front_if(|_| is_free) else { continue };
+            let Some(task) = lease.tasks.pop_front_if(|task| is_free && !task.watched) else {
+                if is_free && !lease.tasks.is_empty() && !std::mem::replace(&mut lease.awaits_clearance, true) {
+                    let about_to_start =
+                        lease
+                            .tasks
+                            .iter()
+                            .take(if lease.delay.is_zero() { lease.slots - lease.in_flight } else { 1 } as usize);
+                    self.announcements.extend(about_to_start.filter(|task| task.watched).map(|task| (domain, task.id)));
+                }
+                continue;
+            };
             lease.unsent = Some(task.id).filter(|_| !lease.delay.is_zero());
             lease.in_flight += 1;
             self.in_flight += 1;
@@ -108,6 +122,21 @@ impl Pacer {
             return Some(Start { domain, task, is_paced });
         }
         None
+    }
+
+    /// Watched tasks that would start now, and wait to be cleared.
+    pub fn take_announcements(&mut self) -> Vec<(DomainKey, u64)> {
+        std::mem::take(&mut self.announcements)
+    }
+
+    /// Returns whether the task is still here.
+    pub fn clear(&mut self, domain: DomainKey, task: u64) -> bool {
+        let Some(lease) = self.leases.get_mut(&domain) else { return false };
+        lease.awaits_clearance = false;
+        let is_here =
+            lease.tasks.iter_mut().find(|waiting| waiting.id == task).map(|task| task.watched = false).is_some();
+        self.list(domain);
+        is_here
     }
 
     pub fn next_timer(&self) -> Option<Instant> {

@@ -1,14 +1,22 @@
+use std::path::PathBuf;
+
 use clap::Args;
 use tokio::net::TcpListener;
-use trawlnet_coordinator::{Coordinator, Database, Location, serve};
+use trawlnet_bodies::Bucket;
+use trawlnet_coordinator::{Coordinator, Database, Door, Location, serve};
+use trawlnet_tls::Identity;
 
 use crate::{
     error::{Error, Result},
     machine::{self, blocking},
-    place::{Credentials, unusable},
+    place::unusable,
+    values,
 };
 
-/// Keep a cluster's crawls, and hand their URLs to workers
+const MAKE_A_TOKEN: &str =
+    "`export TRAWLNET_TOKEN=$(openssl rand -hex 32)` makes one; give workers and clients the same";
+
+/// Keep a cluster's crawls, and hand their URLs to workers. A second on the same database stands by
 #[derive(Args)]
 #[command(after_help = "Example:\n  trawlnet coordinator --db postgres://trawlnet@localhost/trawlnet")]
 pub struct Serve {
@@ -16,39 +24,69 @@ pub struct Serve {
     #[arg(long, env = "TRAWLNET_DB", hide_env_values = true, value_name = "URL|PATH")]
     db: String,
     /// Any address but loopback needs a token
-    #[arg(long, default_value = "127.0.0.1:7700", value_name = "ADDRESS:PORT")]
+    #[arg(long, env = "TRAWLNET_LISTEN", default_value = "127.0.0.1:7700", value_name = "ADDRESS:PORT")]
     listen: String,
-    #[command(flatten)]
-    credentials: Credentials,
+    /// Admits operators and workers. In the environment, it stays out of the process list
+    #[arg(long, env = "TRAWLNET_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// Admits workers only
+    #[arg(long, env = "TRAWLNET_WORKER_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    worker_token: Option<String>,
+    /// Serve TLS, with this PEM certificate and its chain
+    #[arg(long, env = "TRAWLNET_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM key
+    #[arg(long, env = "TRAWLNET_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Keep new runs' bodies in a bucket. Coordinators and workers each need the AWS_ variables for it
+    #[arg(long, env = "TRAWLNET_BODIES", value_name = "s3://BUCKET/FOLDER")]
+    bodies: Option<String>,
 }
 
 impl Serve {
     pub async fn run(self) -> Result<()> {
-        let (location, token): (Location, _) = (self.db.parse().map_err(Error::Usage)?, self.credentials.token());
-        let unreadable =
-            |error| Error::Usage(format!("cannot listen on {}: {error}; write it like 127.0.0.1:7700", self.listen));
-        let addresses: Vec<_> = tokio::net::lookup_host(&self.listen).await.map_err(unreadable)?.collect();
-        if token.is_none() && !addresses.iter().all(|address| address.ip().is_loopback()) {
-            return Err(Error::Usage(format!(
-                "others could reach {}, so it needs a token; run `export TRAWLNET_TOKEN=$(openssl rand -hex 32)`, and give workers and clients the same",
-                self.listen
-            )));
-        }
-        let unavailable = |error| Error::Failed(format!("cannot listen on {}: {error}", self.listen));
-        let listener = TcpListener::bind(&*addresses).await.map_err(unavailable)?;
-        let address = listener.local_addr().map_err(unavailable)?;
+        let (location, door): (Location, _) = (self.db.parse().map_err(Error::Usage)?, self.door()?);
+        let listener = listen(&self.listen, &door).await?;
+        let bucket = self.bodies.filter(|url| !url.is_empty());
+        bucket.as_deref().map(Bucket::open).transpose().map_err(|error| Error::Usage(error.to_string()))?;
         let stop = machine::stop_signal();
         let lead = move || {
-            Database::create(&location).and_then(Coordinator::for_cluster).map_err(|error| unusable(&location, error))
+            let started = Database::create(&location).and_then(|database| Coordinator::for_cluster(database, bucket));
+            started.map_err(|error| unusable(&location, error))
         };
         let coordinator = blocking(lead).await?;
-        tracing::info!("listening on {address}");
+        listener.local_addr().inspect(|address| tracing::info!("listening on {address}")).ok();
         let result = tokio::select! {
-            served = serve(&coordinator, listener, token) => served.map_err(|error| Error::Failed(error.to_string())),
+            served = serve(&coordinator, listener, door) => served.map_err(|error| Error::Failed(error.to_string())),
             () = coordinator.handle().ended() => Err(Error::Failed("the coordinator failed; please report it".into())),
             () = stop => Ok(()),
         };
-        blocking(|| coordinator.stop()).await;
-        result
+        tokio::select! {
+            () = blocking(|| coordinator.stop()) => result,
+            () = machine::stop_signal() => result,
+        }
     }
+
+    fn door(&self) -> Result<Door> {
+        let [operator_token, worker_token] =
+            [&self.token, &self.worker_token].map(|token| values::token(token.clone()));
+        if worker_token.is_some() && (operator_token.is_none() || operator_token == worker_token) {
+            return Err(Error::Usage(format!("beside the workers' token, operators need another; {MAKE_A_TOKEN}")));
+        }
+        let tls = self.tls_cert.as_ref().zip(self.tls_key.as_ref()).map(|(chain, key)| {
+            let identity =
+                Identity::from_pem(&values::read_file("--tls-cert", chain)?, &values::read_file("--tls-key", key)?);
+            identity.and_then(trawlnet_tls::server).map_err(|error| Error::Usage(format!("--tls-cert {error}")))
+        });
+        Ok(Door { operator_token, worker_token, tls: tls.transpose()? })
+    }
+}
+
+async fn listen(address: &str, door: &Door) -> Result<TcpListener> {
+    let unreadable = |error| Error::Usage(format!("cannot listen on {address}: {error}; write it like 127.0.0.1:7700"));
+    let addresses: Vec<_> = tokio::net::lookup_host(address).await.map_err(unreadable)?.collect();
+    if door.operator_token.is_none() && !addresses.iter().all(|address| address.ip().is_loopback()) {
+        return Err(Error::Usage(format!("others could reach {address}, so it needs a token; {MAKE_A_TOKEN}")));
+    }
+    TcpListener::bind(&*addresses).await.map_err(|error| Error::Failed(format!("cannot listen on {address}: {error}")))
 }

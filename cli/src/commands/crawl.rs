@@ -3,7 +3,7 @@ use std::{path::PathBuf, pin::pin};
 use clap::Args;
 use trawlnet_coordinator::Location;
 use trawlnet_export::{Placed, Table, Target};
-use trawlnet_proto::{FinishRequest, ReadSkipsRequest, Record, Run, RunState};
+use trawlnet_proto::{FinishRequest, ReadRecordsReply, ReadSkipsRequest, Record, Run, RunState};
 use trawlnet_shared::spec::check_name;
 
 use crate::{
@@ -111,8 +111,10 @@ async fn crawl(client: &Client, mut submission: Submission, targets: Option<Vec<
         return Ok(());
     };
     let outputs = Outputs::begin(targets, &Table::of_records(&run))?;
-    let ((), (run, placed, dead_end)) =
-        tokio::try_join!(submission.send_seeds(client, &run), write_records(client, &run, outputs))?;
+    let (run, placed, dead_end) = tokio::select! {
+        Err(error) = submission.send_seeds(client, &run) => return Err(error),
+        written = write_records(client, &run, outputs) => written?,
+    };
     client.finish(FinishRequest { run: run.id }).await?;
     conclude(client, &run, &placed, dead_end).await
 }
@@ -125,15 +127,20 @@ async fn write_records(
 ) -> Result<(Run, Vec<Placed>, Option<Record>)> {
     let (mut records, mut progress, mut dead_end) = (Records::new(client, run, true), Progress::new(run), None);
     let run = loop {
-        let reply = records.next().await?;
-        let run = reply.run.unwrap_or_default();
-        progress.show(&run, reply.workers);
-        dead_end = dead_end.or_else(|| reply.records.iter().find(|record| summary::is_dead_end(record)).cloned());
-        outputs = outputs.write(reply.records).await?;
-        if run.state() != RunState::Running && records.read >= run.tally().records {
+        let run;
+        let watch = |reply: &ReadRecordsReply| {
+            progress.show(reply.run(), reply.workers);
+            dead_end =
+                dead_end.take().or_else(|| reply.records.iter().find(|record| summary::is_dead_end(record)).cloned());
+        };
+        (outputs, run) = records.copy_to(outputs, watch).await?;
+        if records.read >= run.tally().records && (!run.is_open() || run.tally().stopped_by.is_some()) {
             break run;
         }
     };
+    if let Some(cause) = summary::why_stopped(&run) {
+        return Err(Error::Failed(format!("{} is {cause}; the same command resumes it", run.name)));
+    }
     if run.state() == RunState::Cancelled {
         return Err(Error::Failed(format!("run {} of {} was cancelled", run.number, run.name)));
     }
@@ -161,7 +168,7 @@ async fn conclude(client: &Client, run: &Run, placed: &[Placed], dead_end: Optio
         client.read_skips(ReadSkipsRequest { run: run.id, ..Default::default() }).await.map(|reply| reply.skips)
     };
     if run.tally().succeeded == 0 {
-        return Err(Error::Failed(summary::why_no_success(dead_end.as_ref(), &some_skips().await?)));
+        return Err(Error::Failed(summary::why_no_success(run, dead_end.as_ref(), &some_skips().await?)));
     }
     if summary::found_only_seeds(run) {
         say(summary::why_only_seeds(run, &some_skips().await?));

@@ -32,7 +32,7 @@ pub struct Export {
 impl Export {
     pub async fn run(self) -> Result<()> {
         let targets = follow::claim(&self.output)?;
-        let client = self.place.resolve()?.reader(&self.name).await?;
+        let client = self.place.resolve()?.client(&self.name).await?;
         let run = client.existing_run(&self.name).await?;
         let written = match self.skipped {
             true => counted(write_skips(&client, &run, targets).await?, "skipped URL"),
@@ -48,12 +48,14 @@ impl Export {
 async fn write_records(client: &Client, run: &Run, targets: Vec<Target>) -> Result<u64> {
     let (mut outputs, mut records) =
         (Outputs::begin(targets, &Table::of_records(run))?, Records::new(client, run, false));
-    let mut rows = Vec::new();
-    while records.read < run.tally().records {
-        let (written, reply) = tokio::try_join!(outputs.write(rows), records.next())?;
-        (outputs, rows) = (written, reply.records);
+    // A running crawl would always have more, so it stops at the count that it began with.
+    let mut wanted = run.tally().records;
+    while records.read < wanted {
+        let latest;
+        (outputs, latest) = records.copy_to(outputs, |_| {}).await?;
+        wanted = wanted.min(latest.tally().records);
     }
-    outputs.write(rows).await?.finish(true).await.map(|_| records.read)
+    records.flush(outputs).await?.finish(true).await.map(|_| records.read)
 }
 
 async fn write_skips(client: &Client, run: &Run, targets: Vec<Target>) -> Result<u64> {

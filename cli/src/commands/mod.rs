@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod change;
 mod coordinator;
 mod crawl;
 mod export;
@@ -15,6 +16,8 @@ pub enum Command {
     Crawl(Box<crawl::Crawl>),
     Status(status::Status),
     Export(export::Export),
+    #[command(flatten)]
+    Change(change::Change),
     Coordinator(coordinator::Serve),
     Worker(worker::Work),
 }
@@ -28,6 +31,7 @@ impl Command {
                 Self::Crawl(command) => command.run().await,
                 Self::Status(command) => command.run().await,
                 Self::Export(command) => command.run().await,
+                Self::Change(command) => command.run().await,
                 Self::Coordinator(command) => command.run().await,
                 Self::Worker(command) => command.run().await,
             }

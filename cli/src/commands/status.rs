@@ -27,7 +27,7 @@ pub struct Status {
 
 struct Crawl {
     run: Run,
-    state: &'static str,
+    state: String,
     workers: u32,
 }
 
@@ -36,11 +36,11 @@ impl Status {
         let place = self.place.resolve()?;
         if let Some(name) = self.name {
             let crawl =
-                crawls_of(&place.reader(&name).await?, &name).await?.pop().ok_or_else(|| no_such_crawl(&name))?;
+                crawls_of(&place.client(&name).await?, &name).await?.pop().ok_or_else(|| no_such_crawl(&name))?;
             return if self.json { print(crawl.to_json()) } else { print(crawl.in_words()) };
         }
         let mut crawls = Vec::new();
-        for client in place.readers().await? {
+        for client in place.clients().await? {
             crawls.extend(crawls_of(&client, "").await?);
         }
         crawls.sort_by(|one, other| one.run.name.cmp(&other.run.name));
@@ -51,11 +51,8 @@ impl Status {
 async fn crawls_of(client: &Client, name: &str) -> Result<Vec<Crawl>> {
     let reply = client.status(StatusRequest { name: name.into() }).await?;
     let state = |run: &Run| match run.state() {
-        RunState::Running if reply.is_led => "running",
-        RunState::Running => "interrupted",
-        RunState::Crawled => "crawled",
-        RunState::Finished => "finished",
-        RunState::Cancelled => "cancelled",
+        RunState::Running if !reply.is_led => "interrupted".into(),
+        state => state.name(),
     };
     Ok(reply.runs.iter().map(|run| Crawl { state: state(run), run: run.clone(), workers: reply.workers }).collect())
 }
@@ -67,6 +64,7 @@ impl Crawl {
             "name": run.name,
             "run": run.number,
             "state": self.state,
+            "stopped_by": tally.stopped_by,
             "started_at": rfc3339(run.started_at),
             "ended_at": run.ended_at.map(rfc3339),
             "seeds": tally.seeds,
@@ -83,7 +81,7 @@ impl Crawl {
     }
 
     fn in_words(&self) -> String {
-        let Self { run, state, .. } = self;
+        let (run, state) = (&self.run, summary::why_stopped(&self.run).unwrap_or_else(|| self.state.clone()));
         let records = summary::counted(run.tally().records, "record");
         format!(
             "{}, run {}: {state}, with {records} in {}{}",

@@ -1,6 +1,9 @@
+use std::net::SocketAddr;
+
+use axum::{Router, routing::get};
 use clap::Args;
 use ipnet::IpNet;
-use tokio::sync::watch;
+use tokio::{net::TcpListener, sync::watch};
 use trawlnet_shared::address::parse_network;
 use trawlnet_worker::{Mode, Options, Remote};
 
@@ -24,15 +27,24 @@ pub struct Work {
     /// The only private or loopback addresses that this worker fetches, whatever a crawl says
     #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_network)]
     allow_private: Vec<IpNet>,
+    /// Answer GET /healthz here
+    #[arg(long, env = "TRAWLNET_HEALTH", value_name = "ADDRESS:PORT")]
+    health: Option<SocketAddr>,
     #[command(flatten)]
     credentials: Credentials,
 }
 
 impl Work {
     pub async fn run(self) -> Result<()> {
-        let link = Remote::new(&self.coordinator, self.credentials.token()).map_err(Error::Usage)?;
+        let link = Remote::new(&self.coordinator, &self.credentials.dialer()?).map_err(Error::Usage)?;
         let options =
             Options { concurrency: machine::concurrency(self.concurrency), allow_private: Some(self.allow_private) };
+        if let Some(address) = self.health {
+            let listener = TcpListener::bind(address)
+                .await
+                .map_err(|error| Error::Failed(format!("cannot listen on {address}: {error}")))?;
+            tokio::spawn(axum::serve(listener, Router::new().route("/healthz", get("ok\n"))).into_future());
+        }
         let (mode, modes) = watch::channel(Mode::Work);
         let stop = machine::stop_signal();
         tokio::spawn(async move {
@@ -45,9 +57,7 @@ impl Work {
         });
         // On the runtime's own threads, beside the requests that it starts.
         let result = tokio::spawn(trawlnet_worker::run(link, options, modes)).await;
-        let refused = |status| {
-            Error::Failed(format!("the coordinator refuses this worker: {}", trawlnet_proto::explain(&status)))
-        };
+        let refused = |status| Error::Failed(format!("this worker cannot join: {}", trawlnet_proto::explain(&status)));
         result.map_err(|error| Error::Failed(error.to_string()))?.map_err(refused)
     }
 }

@@ -3,15 +3,16 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::percent_decode_str;
 use trawlnet_proto::{Header, Spec};
-use trawlnet_shared::urls::{domain_of, fetchable};
+use trawlnet_shared::{
+    spec::unaddressed_credential,
+    urls::{domain_of, fetchable},
+};
 use url::Url;
 
 use crate::error::{Error, Result};
 
 /// Every request is checked against each of a crawl's headers.
 const MAX_HEADERS: usize = 1000;
-/// A header whose name holds one of these is taken for a credential.
-const TELLTALES: [&str; 8] = ["auth", "cookie", "token", "key", "secret", "session", "pass", "credential"];
 
 #[derive(Default)]
 pub struct Credentials {
@@ -22,8 +23,7 @@ impl Credentials {
     /// The seed as it is stored. Its `user:password@` becomes a header for its host and port.
     pub fn detach(&mut self, seed: Url, spec: &mut Spec) -> Result<String> {
         let (headers, host) = (&mut spec.access.get_or_insert_default().headers, seed.host_str().unwrap_or_default());
-        if let Some(Header { name, .. }) =
-            headers.iter().find(|header| header.host.is_empty() && is_credential(&header.name))
+        if let Some(name) = unaddressed_credential(headers)
             && self.first_domain.get_or_insert_with(|| domain_of(host).into()) != domain_of(host)
         {
             return Err(Error::Usage(format!(
@@ -56,9 +56,4 @@ impl Credentials {
         }
         Ok(fetchable(seed).expect("a seed is http or https").into())
     }
-}
-
-fn is_credential(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    TELLTALES.iter().any(|telltale| name.contains(telltale))
 }

@@ -32,16 +32,20 @@ pub struct Seeds {
     credentials: Credentials,
 }
 
+pub fn parse_typed(seeds: &[String]) -> Result<Vec<Url>> {
+    let parse = |text: &String| {
+        parse_seed(text.trim()).map_err(|problem| {
+            let hint = if Path::new(text).is_file() { "; for a file of URLs, write --seeds before it" } else { "" };
+            Error::Usage(format!("cannot crawl {}: {problem}{hint}", list::quoted(text)))
+        })
+    };
+    seeds.iter().map(parse).collect()
+}
+
 impl Seeds {
     /// Returns once there is a first seed.
     pub async fn open(typed: &[String], file: Option<&Path>) -> Result<Self> {
-        let parse = |text: &String| {
-            parse_seed(text.trim()).map_err(|problem| {
-                let hint = if Path::new(text).is_file() { "; for a file of URLs, write --seeds before it" } else { "" };
-                Error::Usage(format!("cannot crawl {}: {problem}{hint}", list::quoted(text)))
-            })
-        };
-        let typed = typed.iter().map(parse).collect::<Result<Vec<_>>>()?;
+        let typed = parse_typed(typed)?;
         let list = file.map(list::open).transpose()?;
         let (sender, mut incoming) = mpsc::channel(BATCH_SEEDS);
         let mut all = typed.clone().into_iter().map(Ok).chain(list.into_iter().flatten());

@@ -5,8 +5,16 @@ use crate::support::{Hit, Reply, Site, User};
 #[test]
 fn a_seed_opens_only_its_own_port() {
     let inner = Site::of([("/", Reply::leaf())]);
-    let spellings = [inner.url("/"), inner.url_at("localhost", "/"), inner.url_at("2130706433", "/n"), inner.url_at("[::ffff:127.0.0.1]", "/")];
-    let site = Site::of([("/", Reply::links(spellings.iter().map(String::as_str).chain(["/go"]))), ("/go", Reply::redirect(302, &inner.url("/r")))]);
+    let spellings = [
+        inner.url("/"),
+        inner.url_at("localhost", "/"),
+        inner.url_at("2130706433", "/n"),
+        inner.url_at("[::ffff:127.0.0.1]", "/"),
+    ];
+    let site = Site::of([
+        ("/", Reply::links(spellings.iter().map(String::as_str).chain(["/go"]))),
+        ("/go", Reply::redirect(302, &inner.url("/r"))),
+    ]);
     let command = format!("crawl {} --scope all --delay 0", site.url("/"));
     let crawled = User::new().ok(&command).expect(0, "private_address: 5");
     assert!(crawled.record(&inner.url("/"))["error"].as_str().unwrap().contains("--allow-private"));
@@ -48,7 +56,9 @@ fn credentials_stay_with_their_origin_and_out_of_sight() {
     let seed = site.url("/").replace("//", "//ann:hunter%32@");
     let crawled = user.ok(&format!("crawl {seed} --name x --header 'X-Key: hunter3' --allow-private 127.0.0.1"));
     let secrets = |hit: &Hit| [hit.header("authorization"), hit.header("x-key")].map(|value| value.map(String::from));
-    assert!(site.hits().iter().all(|hit| secrets(hit) == [Some("Basic YW5uOmh1bnRlcjI=".into()), Some("hunter3".into())]));
+    assert!(
+        site.hits().iter().all(|hit| secrets(hit) == [Some("Basic YW5uOmh1bnRlcjI=".into()), Some("hunter3".into())])
+    );
     assert_eq!(other.fetched(), ["/"]);
     assert!(other.hits().iter().all(|hit| secrets(hit) == [None, None]));
     assert!(!format!("{crawled:?}{}", user.status("x")).contains("hunter"));
@@ -57,7 +67,11 @@ fn credentials_stay_with_their_origin_and_out_of_sight() {
 #[test]
 fn with_several_domains_a_credential_must_name_its_host() {
     let site = Site::serve(|_| Reply::leaf());
-    let command = format!("crawl {} {} --resolve *.test=127.0.0.1 --delay 0", site.url_at("a.test", "/"), site.url_at("b.test", "/"));
+    let command = format!(
+        "crawl {} {} --resolve *.test=127.0.0.1 --delay 0",
+        site.url_at("a.test", "/"),
+        site.url_at("b.test", "/")
+    );
     let refused = User::new().run(&format!("{command} --header 'Authorization: hunter2'")).expect(2, "name its host");
     assert!(site.hits().is_empty() && !refused.stderr.contains("hunter2"));
 

@@ -48,7 +48,8 @@ fn mistakes_in_the_command() {
 
 #[test]
 fn a_database_from_a_newer_version_is_left_alone() {
-    let (site, user, db) = (Site::of([("/", Reply::leaf())]), User::new(), Postgres::shared().create_database().unwrap());
+    let (site, user, db) =
+        (Site::of([("/", Reply::leaf())]), User::new(), Postgres::shared().create_database().unwrap());
     for db in [&db, "crawl.db"] {
         user.ok(&format!("crawl {} --db {db}", site.url("/")));
     }

@@ -36,7 +36,11 @@ fn empty_path() {
 
 #[test]
 fn redirect_target_once() {
-    let site = Site::of([("/old", Reply::redirect(301, "/new")), ("/new", Reply::links(["/next"])), ("/next", Reply::links(["/new"]))]);
+    let site = Site::of([
+        ("/old", Reply::redirect(301, "/new")),
+        ("/new", Reply::links(["/next"])),
+        ("/next", Reply::links(["/new"])),
+    ]);
     let crawled = crawl(&site, "/old");
     assert_eq!(crawled.paths(), ["/new", "/next", "/old"]);
     assert_eq!(site.fetched(), crawled.paths());
@@ -46,7 +50,8 @@ fn redirect_target_once() {
 #[test]
 fn redirect_leaves_scope() {
     let other = Site::of([("/", Reply::links(["/more"]))]);
-    let site = Site::of([("/", Reply::links(["/out"])), ("/out", Reply::redirect(302, &other.url_at("other.test", "/")))]);
+    let site =
+        Site::of([("/", Reply::links(["/out"])), ("/out", Reply::redirect(302, &other.url_at("other.test", "/")))]);
     let crawled = User::new().ok(&format!("crawl {} --resolve other.test=127.0.0.1", site.url("/")));
     assert_eq!(crawled.record(&site.url("/out"))["redirect_skipped"], "scope");
     assert!(other.hits().is_empty());
@@ -60,7 +65,10 @@ fn seed_moves_to_www() {
         _ => Reply::leaf(),
     });
     let flags = "--delay 0 --resolve site.test=127.0.0.1 --resolve *.site.test=127.0.0.1";
-    assert_eq!(User::new().ok(&format!("crawl {} {flags}", site.url_at("site.test", "/"))).paths(), ["/", "/", "/a", "/b", "/c"]);
+    assert_eq!(
+        User::new().ok(&format!("crawl {} {flags}", site.url_at("site.test", "/"))).paths(),
+        ["/", "/", "/a", "/b", "/c"]
+    );
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! Scope, depth and the other limits, and the reasons that they give.
 
-use std::collections::VecDeque;
+use std::{
+    collections::VecDeque,
+    sync::atomic::{AtomicBool, Ordering::SeqCst},
+};
 
-use crate::support::{Reply, Site, User, sorted};
+use crate::support::{Cluster, Reply, Site, User, sorted};
 
 #[test]
 fn depth_goes_by_the_shortest_path_whatever_the_timing() {
@@ -44,7 +47,11 @@ fn the_page_limit_is_exact_with_redirects_in_flight() {
 
 #[test]
 fn a_slow_or_large_page_fails_alone() {
-    let site = Site::of([("/", Reply::links(["/slow", "/large"])), ("/slow", Reply::leaf().after_ms(20_000)), ("/large", Reply::html([b'x'; 2000]))]);
+    let site = Site::of([
+        ("/", Reply::links(["/slow", "/large"])),
+        ("/slow", Reply::leaf().after_ms(20_000)),
+        ("/large", Reply::html([b'x'; 2000])),
+    ]);
     let crawled = User::new().ok(&format!("crawl {} --timeout 2s --retries 0 --max-body 1KB", site.url("/")));
     for (path, kind) in [("/slow", "timeout: "), ("/large", "too_large: ")] {
         let record = crawled.record(&site.url(path));
@@ -79,9 +86,58 @@ fn a_crawl_that_found_only_its_seed_says_why() {
 #[test]
 fn every_skip_has_its_reason() {
     let links = Reply::links(["/a.pdf", "/private", "http://elsewhere.test/"]);
-    let (site, user) = (Site::of([("/robots.txt", Reply::text("User-agent: *\nDisallow: /private")), ("/", links)]), User::new());
+    let (site, user) =
+        (Site::of([("/robots.txt", Reply::text("User-agent: *\nDisallow: /private")), ("/", links)]), User::new());
     user.ok(&format!("crawl {} --name x --exclude *.pdf", site.url("/")));
     let skips = user.ok("export x --skipped").records();
     let reasons = sorted(skips.iter().map(|skip| format!("{} {}", skip["reason"], skip["detail"])));
     assert_eq!(reasons, [r#""exclude" "*.pdf""#, r#""robots" "line 2 of robots.txt""#, r#""scope" null"#]);
+}
+
+#[test]
+fn each_domain_has_its_budget_which_forbidden_pages_do_not_spend() {
+    let site = Site::serve(|hit| match hit.path.as_str() {
+        "/robots.txt" => Reply::text("User-agent: *\nDisallow: /0"),
+        path => Reply::links((0..4).map(|n| format!("{path}{n}"))),
+    });
+    let seeds = ["a.test", "b.test"].map(|host| site.url_at(host, "/")).join(" ");
+    let flags = "--resolve *.test=127.0.0.1 --delay 0 --per-domain 4 --max-pages-per-domain 7";
+    let crawled = Cluster::start(2).user.run(&format!("crawl {seeds} {flags}")).expect(0, "domain_budget");
+    assert_eq!(
+        ["\"url\":\"http://a.", "\"url\":\"http://b."].map(|start| crawled.stdout.matches(start).count()),
+        [7, 7]
+    );
+    assert_eq!(site.fetched().len(), 14);
+}
+
+#[test]
+fn a_run_ends_when_its_time_is_up() {
+    let (site, user) = (Site::tree(100_000, 20), User::new());
+    let crawled =
+        user.run(&format!("crawl {} --name x --max-time 2s", site.url("/"))).expect(0, "when the time was up");
+    assert!((1..=100).contains(&crawled.records().len()));
+    assert_eq!(user.status("x")["state"], "finished");
+}
+
+#[test]
+fn errors_in_a_row_pause_the_run_and_dead_domains_do_not() {
+    static IS_DOWN: AtomicBool = AtomicBool::new(true);
+    let site = Site::serve(|hit| match hit.path.as_str() {
+        "/" => Reply::links((0..60).map(|n| n.to_string())),
+        "/robots.txt" | "/sitemap.xml" => Reply::status(404),
+        _ if IS_DOWN.load(SeqCst) => Reply::status(500).after_ms(50),
+        _ => Reply::leaf(),
+    });
+    let (user, closed) = (User::new(), trawlnet_testkit::free_port().unwrap());
+    user.write("list", String::from_iter((0..20).map(|n| format!("http://dead{n}.test:{closed}/\n"))));
+    let flags = "--seeds list --resolve *.test=127.0.0.1 --delay 0 --retries 0 --max-errors 3";
+    user.run(&format!("crawl {flags}")).expect(1, "no page succeeded");
+
+    let command = format!("crawl {} --name x --retries 0 --max-errors 3 -o out.jsonl", site.url("/"));
+    user.run(&command).expect(1, "paused after 3 errors in a row");
+    assert!(user.status("x")["state"] == "paused" && site.fetched().len() < 30);
+    IS_DOWN.store(false, SeqCst);
+    user.run("retry x").expect(0, "Queued");
+    user.ok(&command);
+    assert_eq!(user.status("x")["statuses"], serde_json::json!({"200": 61}));
 }

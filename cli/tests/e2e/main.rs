@@ -2,11 +2,17 @@
 
 mod access;
 mod bad_input;
+mod benchmarks;
+mod bucket;
+mod chaos;
 mod cluster;
+mod faults;
 mod field_reports;
 mod limits;
 mod manners;
+mod operators;
 mod output;
 mod resume;
+mod security;
 mod seeds;
 mod support;

@@ -14,8 +14,14 @@ fn mean_gap(site: &Site) -> Duration {
 
 #[test]
 fn crawl_delay_holds_across_workers() {
-    let site = Site::of([("/robots.txt", Reply::text("User-agent: *\nCrawl-delay: 0.5")), ("/", Reply::links(["1", "2", "3", "4"]))]);
-    assert_eq!(Cluster::start(3).user.ok(&format!("crawl {} --delay 10ms --per-domain 4", site.url("/"))).paths().len(), 5);
+    let site = Site::of([
+        ("/robots.txt", Reply::text("User-agent: *\nCrawl-delay: 0.5")),
+        ("/", Reply::links(["1", "2", "3", "4"])),
+    ]);
+    assert_eq!(
+        Cluster::start(3).user.ok(&format!("crawl {} --delay 10ms --per-domain 4", site.url("/"))).paths().len(),
+        5
+    );
     assert!(mean_gap(&site) > Duration::from_millis(470), "{:?}", site.gaps());
 }
 
@@ -47,4 +53,49 @@ fn no_page_is_fetched_while_robots_txt_fails() {
     let site = Site::of([("/robots.txt", Reply::status(500)), ("/", Reply::leaf())]);
     User::new().run(&format!("crawl {} --retries 1", site.url("/"))).expect(1, "robots: ");
     assert_eq!(Vec::from_iter(site.hits().iter().map(|hit| &hit.path)), ["/robots.txt"; 2]);
+}
+
+fn many_domains(site: &Site) -> String {
+    let seeds = (0..30).map(|n| site.url_at(&format!("d{}.test", n % 10), &format!("/{n} ")));
+    String::from_iter(seeds) + "--follow none --resolve *.test=127.0.0.1 --delay 0 --per-domain 3"
+}
+
+#[test]
+fn a_rate_holds_over_all_domains_and_workers() {
+    let site = Site::serve(|_| Reply::leaf());
+    assert_eq!(Cluster::start(2).user.ok(&format!("crawl {} --rate 15", many_domains(&site))).paths().len(), 30);
+    assert!(mean_gap(&site) > Duration::from_millis(60), "{:?}", site.gaps());
+}
+
+#[test]
+fn an_in_flight_cap_holds_over_all_domains_and_workers() {
+    let site = Site::serve(|_| Reply::leaf().after_ms(150));
+    assert_eq!(
+        Cluster::start(2).user.ok(&format!("crawl {} --max-in-flight 4", many_domains(&site))).paths().len(),
+        30
+    );
+    assert!(
+        site.hits().windows(5).all(|hits| hits[4].at - hits[0].at >= Duration::from_millis(150)),
+        "{:?}",
+        site.gaps()
+    );
+}
+
+#[test]
+fn two_crawls_of_a_domain_share_its_delay() {
+    let (site, cluster) = (Site::tree(6, 0), Cluster::start(2));
+    let crawls =
+        ["a", "b"].map(|name| cluster.user.start(&format!("crawl {} --name {name} --delay 250ms", site.url("/"))));
+    crawls.into_iter().for_each(|crawl| assert_eq!(crawl.wait().paths().len(), 6));
+    assert!(mean_gap(&site) > Duration::from_millis(235), "{:?}", site.gaps());
+}
+
+#[test]
+fn a_large_crawl_does_not_hold_up_a_small_one() {
+    let (large, small, cluster) = (Site::serve(|_| Reply::leaf().after_ms(300)), Site::tree(8, 0), Cluster::start(0));
+    let _worker = cluster.user.start_worker("--concurrency 4");
+    cluster.user.write("list", String::from_iter((0..2000).map(|n| large.url_at(&format!("d{n}.test"), "/\n"))));
+    cluster.user.ok("crawl --seeds list --name large --resolve *.test=127.0.0.1 --delay 0 --detach");
+    assert_eq!(cluster.user.ok(&format!("crawl {}", small.url("/"))).paths().len(), 8);
+    assert!(large.hits().len() < 500);
 }

@@ -22,7 +22,8 @@ fn a_record_has_every_documented_key() {
 #[test]
 fn csv_has_every_field_from_the_first_row_and_runs_no_formula() {
     let later = Reply::html("<h1>=cmd(\"x\", 1)</h1><b>-5.0</b>");
-    let (site, user) = (Site::of([("/", Reply::html("<title>T</title><h1>Name</h1><a href=b></a>")), ("/b", later)]), User::new());
+    let (site, user) =
+        (Site::of([("/", Reply::html("<title>T</title><h1>Name</h1><a href=b></a>")), ("/b", later)]), User::new());
     user.ok(&format!("crawl {} --field title=h1 --field price=b -o out.csv", site.url("/")));
     let csv = user.read("out.csv");
     let lines = Vec::from_iter(csv.lines());
@@ -63,7 +64,7 @@ fn status_lists_the_crawls_of_a_folder() {
 fn the_demo_crawls_the_bookshop() {
     let user = User::new();
     let mut demo = std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/demo"));
-    demo.env("TRAWLNET", env!("CARGO_BIN_EXE_trawlnet")).current_dir(user.path("")).args(["-o", "books.csv"]);
+    demo.env("TRAWLNET", crate::support::binary()).current_dir(user.path("")).args(["-o", "books.csv"]);
     assert!(demo.output().unwrap().status.success());
     assert!(user.read("books.csv").contains(",Moby-Dick,9.50,"));
 }

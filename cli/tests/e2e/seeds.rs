@@ -7,7 +7,10 @@ use crate::support::{Reply, Site, User, wait_until};
 #[test]
 fn bad_lines_are_reported_by_number_and_the_rest_is_crawled() {
     let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
-    user.write("list.txt", format!("{}\nnot an address\n127.0.0.1:{}/bare\n???\n{}", site.url("/a"), site.port, site.url("/b")));
+    user.write(
+        "list.txt",
+        format!("{}\nnot an address\n127.0.0.1:{}/bare\n???\n{}", site.url("/a"), site.port, site.url("/b")),
+    );
     let crawled = user.run("crawl --seeds list.txt").expect(0, "line 2").expect(0, "line 4");
     assert_eq!(crawled.paths(), ["/a", "/b", "/bare"]);
 }

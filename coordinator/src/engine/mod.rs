@@ -4,9 +4,14 @@
 //! After any failure of the store it drops all that it has in memory and loads it again, because it
 //! cannot know whether the last commit took effect.
 
+mod changes;
+mod mail;
 mod requests;
 mod sessions;
+#[cfg(test)]
+mod simulation;
 mod term;
+mod workers;
 
 use std::{
     collections::BTreeSet,
@@ -19,7 +24,7 @@ use std::{
 
 use tokio::sync::{mpsc::UnboundedSender, oneshot, watch};
 use tonic::Status;
-use trawlnet_proto::{AddSeedsRequest, FinishRequest, Orders, Report, Run, StartRequest};
+use trawlnet_proto::{AddSeedsRequest, ChangeRequest, FinishRequest, Hello, Orders, Report, Run, StartRequest};
 
 use crate::{
     scheduler::WorkerId,
@@ -30,32 +35,48 @@ use term::Term;
 
 const RETRY_EVERY: Duration = Duration::from_millis(250);
 
-pub type Reply = oneshot::Sender<std::result::Result<Run, Status>>;
+/// Each try fetches pages that it then cannot keep.
+const RETRY_WHEN_FULL: Duration = Duration::from_secs(5);
+/// Bounds the time between two plans.
+const MAX_EVENTS_PER_TURN: usize = 256;
+
+type Answer = std::result::Result<Run, Status>;
+pub type Reply = oneshot::Sender<Answer>;
 
 /// The channel of these needs no bound: workers wait for acknowledgements, and clients for replies.
 pub enum Event {
-    Join { worker: WorkerId, concurrency: u32, orders: UnboundedSender<Orders> },
+    Join { worker: WorkerId, hello: Hello, orders: UnboundedSender<Orders> },
     Report(WorkerId, Report),
     Start(StartRequest, Reply),
     AddSeeds(AddSeedsRequest, Reply),
     Finish(FinishRequest, Reply),
+    Change(ChangeRequest, Reply),
     Stop,
 }
 
 /// Which of the store's unfinished runs are crawled.
+#[derive(Clone)]
 pub enum Duty {
     All,
     /// Those started through this coordinator.
     Own(BTreeSet<RunId>),
 }
 
-pub struct Engine {
-    pub database: Database,
+/// What outlasts a term.
+#[derive(Clone)]
+pub struct Office {
     pub duty: Duty,
-    pub events: Receiver<Event>,
     pub sessions: Arc<Sessions>,
     /// Signalled after each commit.
     pub commits: watch::Sender<()>,
+    /// Where new runs keep their bodies, if not in the database.
+    pub bucket: Option<String>,
+}
+
+pub struct Engine {
+    pub database: Database,
+    pub events: Receiver<Event>,
+    pub office: Office,
 }
 
 impl Engine {
@@ -80,17 +101,34 @@ impl Engine {
                 }
             }
             trouble = Some(message);
-            if self.is_stopped_within(RETRY_EVERY) {
+            if self.is_stopped_within(if matches!(error, StoreError::Full) { RETRY_WHEN_FULL } else { RETRY_EVERY }) {
                 return;
             }
         }
     }
 
-    fn lead(&mut self, mut leadership: Leadership) -> Result<()> {
-        let result = Term::begin(self, &mut leadership).and_then(Term::run);
-        // If this fails, the lead lapses by itself.
-        leadership.resign(self.sessions.stop_leading(Instant::now())).ok();
+    /// Returns `Ok` when told to stop.
+    fn lead(&mut self, leadership: Leadership) -> Result<()> {
+        let mut term = Term::new(self.office.clone(), leadership);
+        let result = term.load().and_then(|()| {
+            while self.take_events(&mut term)? {}
+            term.commit()
+        });
+        self.office = term.end();
         result
+    }
+
+    /// Takes a turn, and then the events that have gathered. Returns false to stop.
+    fn take_events(&self, term: &mut Term) -> Result<bool> {
+        let mut wait = term.take_turn()?;
+        for _ in 0..MAX_EVENTS_PER_TURN {
+            match self.events.recv_timeout(std::mem::take(&mut wait)) {
+                Ok(Event::Stop) | Err(RecvTimeoutError::Disconnected) => return Ok(false),
+                Ok(event) => term.handle(event)?,
+                Err(RecvTimeoutError::Timeout) => break,
+            }
+        }
+        Ok(true)
     }
 
     /// Other events are dropped meanwhile, which tells their senders to try again.

@@ -1,15 +1,13 @@
-//! What operators ask of the engine. The outer error is the store's; the inner one is the caller's.
+//! A run's life as `crawl` drives it. The outer error is the store's; the inner one is the caller's.
 
 use tonic::Status;
-use trawlnet_proto::{AddSeedsRequest, FinishRequest, Run, RunState, StartRequest, Tally, unix_ms};
+use trawlnet_proto::{AddSeedsRequest, FinishRequest, Run, RunState, Spec, StartRequest, Tally};
 use trawlnet_shared::{scope::MAX_ROOTS, spec};
 
-use super::{Reply, term::Term};
-use crate::{service::no_such_run, store::Result};
+use super::{Answer, Duty, Reply, term::Term};
+use crate::{clock, run::LiveRun, service::no_such_run, store::Result};
 
-type Answer = std::result::Result<Run, Status>;
-
-impl Term<'_> {
+impl Term {
     pub fn start(&mut self, request: StartRequest) -> Result<Answer> {
         // From here on the store has the whole truth about the last run.
         self.commit()?;
@@ -26,53 +24,69 @@ impl Term<'_> {
         if !changed.is_empty() {
             return Ok(Err(Status::failed_precondition(spec::refusal_to_resume(&run.name, &changed))));
         }
-        run.spec = Some(spec);
+        run.spec = Some(Spec { bucket: run.spec().bucket.clone(), ..spec });
         run.tally.get_or_insert_default().detached &= request.detached;
         self.leadership.update_run(&run)?;
-        if let Some(live) = self.runs.get_mut(&run.id) {
-            live.frontier.run = run.clone();
+        if run.is_open() {
+            let frontier = &mut self.take_on(run.clone())?.frontier;
+            (frontier.run.spec, frontier.run.tally) = (run.spec, run.tally);
+            frontier.set_state(RunState::Running);
+            run = frontier.run.clone();
             self.scheduler.set_pace(run.id, *run.spec().pace());
             self.announce(&run);
-        } else if run.state() == RunState::Running {
-            self.activate(run.clone())?;
+            self.commit()?;
         }
         Ok(Ok(run))
     }
 
     fn start_after(&mut self, mut last: Option<Run>, request: StartRequest) -> Result<Run> {
-        if let Some(last) = last.as_mut().filter(|last| last.state() == RunState::Running) {
+        if let Some(last) = last.as_mut().filter(|last| last.is_open()) {
             last.set_state(RunState::Cancelled);
-            last.ended_at = Some(unix_ms());
+            last.ended_at = Some(clock::unix_ms());
             self.deactivate(last.id);
         }
+        let number = last.as_ref().map_or(1, |last| last.number + 1);
+        // Two stores may share a bucket, and a name.
+        let folder = |bucket: &String| {
+            format!("{}/{}/{number}-{:016x}", bucket.trim_end_matches('/'), request.name, fastrand::u64(..))
+        };
+        let bucket = self.office.bucket.as_ref().map(folder).unwrap_or_default();
         let mut run = Run {
             name: request.name,
-            number: last.as_ref().map_or(1, |last| last.number + 1),
-            started_at: unix_ms(),
+            number,
+            started_at: clock::unix_ms(),
             tally: Some(Tally { detached: request.detached, ..Tally::default() }),
-            spec: request.spec,
+            spec: request.spec.map(|spec| Spec { bucket, ..spec }),
             ..Run::default()
         };
         self.leadership.create_run(&mut run, last.as_ref())?;
-        self.activate(run.clone())?;
+        self.take_on(run.clone())?;
         Ok(run)
     }
 
+    fn take_on(&mut self, run: Run) -> Result<&mut LiveRun> {
+        if let Duty::Own(own) = &mut self.office.duty {
+            own.insert(run.id);
+        }
+        self.activate(run)
+    }
+
     pub fn add_seeds(&mut self, request: AddSeedsRequest, reply: Reply) -> Result<()> {
-        let open = self.runs.get_mut(&request.run).filter(|live| !live.run().tally().seeding_closed);
-        let answer = match open {
-            Some(live) if live.frontier.has_room_for_seeds() => {
-                self.seeders.push((request.run, reply));
-                live.frontier.add_seeds(request);
-                return Ok(());
-            }
-            Some(_) => Err(Status::resource_exhausted(format!(
-                "the seeds name more than {MAX_ROOTS} folders or hosts; split the list, or use --follow none or --scope all"
-            ))),
+        let run = self.runs.get(&request.run).map(|live| Ok(Some(live.run().clone())));
+        let answer = match run.unwrap_or_else(|| self.leadership.store.run(request.run))? {
+            None => Err(no_such_run()),
             // The last call was repeated, or another client has sent the same list.
-            None => {
-                self.commit()?;
-                self.leadership.store.run(request.run)?.ok_or_else(no_such_run)
+            Some(run) if !run.is_open() || run.tally().seeding_closed => self.commit().map(|()| Ok(run))?,
+            Some(run) => {
+                let (id, frontier) = (run.id, &mut self.activate(run)?.frontier);
+                if frontier.has_room_for_seeds() {
+                    frontier.add_seeds(request);
+                    self.waiters.push((id, reply));
+                    return Ok(());
+                }
+                Err(Status::resource_exhausted(format!(
+                    "the seeds name more than {MAX_ROOTS} folders or hosts; split the list, or use --follow none or --scope all"
+                )))
             }
         };
         reply.send(answer).ok();
@@ -80,6 +94,7 @@ impl Term<'_> {
     }
 
     pub fn finish(&mut self, request: FinishRequest) -> Result<Answer> {
+        self.commit()?;
         let Some(mut run) = self.leadership.store.run(request.run)? else { return Ok(Err(no_such_run())) };
         if run.state() == RunState::Crawled {
             run.set_state(RunState::Finished);

@@ -2,11 +2,10 @@
 //! for the engine or the database.
 
 use std::{
+    collections::BTreeMap,
     sync::{Mutex, MutexGuard},
     time::{Duration, Instant},
 };
-
-use foldhash::HashMap;
 
 use crate::scheduler::WorkerId;
 
@@ -22,7 +21,7 @@ pub struct Sessions(Mutex<State>);
 struct State {
     /// Absent while this coordinator does not lead. No session is extended beyond it.
     lead_ends: Option<Instant>,
-    ends: HashMap<WorkerId, Instant>,
+    ends: BTreeMap<WorkerId, Instant>,
 }
 
 impl Sessions {
@@ -65,6 +64,6 @@ impl Sessions {
     }
 
     pub fn take_expired(&self, now: Instant) -> Vec<WorkerId> {
-        self.state().ends.extract_if(|_, end| *end + GRACE <= now).map(|(worker, _)| worker).collect()
+        self.state().ends.extract_if(.., |_, end| *end + GRACE <= now).map(|(worker, _)| worker).collect()
     }
 }

@@ -8,17 +8,22 @@ mod admit;
 mod redirect;
 mod review;
 mod seen;
+mod withdraw;
 
 use std::collections::BTreeMap;
 
-use trawlnet_proto::{History, Record, Run, RunState, Skip, Tally, Trust, unix_ms};
+use trawlnet_proto::{History, Record, Run, RunState, Skip, Tally, Trust};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     scope::{Boundary, Reason},
+    spec::MAX_BODY_BYTES,
     urls::MAX_URL_BYTES,
 };
 
-use crate::store::{Changes, QueueKey, Queued, Result, Store};
+use crate::{
+    clock,
+    store::{Changes, QueueKey, Queued, Result, Store},
+};
 use admit::Offer;
 use review::Review;
 use seen::Seen;
@@ -37,8 +42,8 @@ pub struct Frontier {
     /// Offers that wait for one lookup in the store.
     unsure: Vec<(Fingerprint, Offer)>,
     review: Review,
-    /// Redirects whose record was dropped because their chain came back to them.
-    revisits: u64,
+    /// Under the page limit, by records that were dropped so that their URL is fetched again.
+    freed_places: u64,
 }
 
 impl Frontier {
@@ -51,7 +56,7 @@ impl Frontier {
             is_dirty: false,
             unsure: Vec::new(),
             review: Review::default(),
-            revisits: 0,
+            freed_places: 0,
         })
     }
 
@@ -93,12 +98,32 @@ impl Frontier {
     }
 
     /// From here on the run only winds up, and what is queued stays so.
-    pub fn is_at_page_limit(&self) -> bool {
-        self.run.tally().seeding_closed && self.pages_left() == Some(0)
+    pub fn is_at_limit(&self) -> bool {
+        self.run.tally().is_out_of_time || self.run.tally().seeding_closed && self.pages_left() == Some(0)
     }
 
-    pub fn take_revisits(&mut self) -> u64 {
-        std::mem::take(&mut self.revisits)
+    pub fn take_freed_places(&mut self) -> u64 {
+        std::mem::take(&mut self.freed_places)
+    }
+
+    pub fn set_state(&mut self, state: RunState) {
+        self.run.set_state(state);
+        self.run.ended_at = (!self.run.is_open()).then(clock::unix_ms);
+        let tally = self.tally();
+        (tally.errors_in_a_row, tally.stopped_by) = (0, None);
+    }
+
+    /// Pauses the run at too many errors in a row. It is told only of pages that were requested, so
+    /// a dead domain, whose robots.txt is all that is tried, does not count.
+    pub fn count_streak(&mut self, error: Option<String>) {
+        let streak = if error.is_some() { self.run.tally().errors_in_a_row.saturating_add(1) } else { 0 };
+        self.tally().errors_in_a_row = streak;
+        if self.run.state() == RunState::Running
+            && self.run.spec().pace().max_errors.is_some_and(|limit| streak >= limit)
+        {
+            self.set_state(RunState::Paused);
+            self.tally().stopped_by = error;
+        }
     }
 
     /// Ends a queued URL with this record, whose own place in the crawl is filled in here.
@@ -130,14 +155,15 @@ impl Frontier {
     /// Ends the run if nothing is left to do, or takes a step towards that. Call it between batches.
     pub fn conclude(&mut self, store: &mut Store) -> Result<()> {
         debug_assert!(!self.is_dirty);
-        let is_crawled = match self.is_at_page_limit() {
+        if self.run.spec().pace().max_time_ms.is_some_and(|limit| self.run.tally().active_ms >= limit) {
+            self.tally().is_out_of_time = true;
+        }
+        let is_crawled = match self.is_at_limit() {
             true => self.release_held_redirects(store)?,
             false => self.run.tally().seeding_closed && self.review(store)?,
         };
         if is_crawled {
-            let state = if self.tally().detached { RunState::Finished } else { RunState::Crawled };
-            self.run.set_state(state);
-            self.run.ended_at = Some(unix_ms());
+            self.set_state(if self.run.tally().detached { RunState::Finished } else { RunState::Crawled });
         }
         Ok(())
     }
@@ -169,14 +195,16 @@ impl Frontier {
     fn write(&mut self, record: Record) {
         let tally = self.tally();
         let position = tally.stored_bytes;
-        tally.stored_bytes += 100 + prost::Message::encoded_len(&record) as u64;
+        let in_bucket =
+            record.body_place.as_ref().map_or(0, |place| place.end.saturating_sub(place.start).min(MAX_BODY_BYTES));
+        tally.stored_bytes += 100 + prost::Message::encoded_len(&record) as u64 + in_bucket;
         tally.records += 1;
         tally.succeeded += u64::from(record.succeeded());
         // A body that was not read has whatever length the site claimed.
         tally.bytes = tally.bytes.saturating_add(record.size());
         match record.status {
             Some(status) => *tally.statuses.entry(status).or_default() += 1,
-            None => count(&mut tally.errors, record.error().split(':').next().unwrap_or_default()),
+            None => count(&mut tally.errors, record.error_kind()),
         }
         self.changes.records.push((position, record));
     }
@@ -191,9 +219,7 @@ impl Frontier {
     }
 
     fn unskip(&mut self, key: Fingerprint, skip: &Skip) {
-        let skips = &mut self.tally().skips;
-        skips.entry(skip.reason.clone()).and_modify(|count| *count -= 1);
-        skips.retain(|_, count| *count > 0);
+        uncount(&mut self.tally().skips, skip.reason.clone());
         self.changes.unskipped.push(key);
     }
 }
@@ -203,4 +229,9 @@ fn count(counts: &mut BTreeMap<String, u64>, name: &str) {
         Some(count) => *count += 1,
         None => drop(counts.insert(name.to_owned(), 1)),
     }
+}
+
+fn uncount<K: Ord>(counts: &mut BTreeMap<K, u64>, key: K) {
+    counts.entry(key).and_modify(|count| *count -= 1);
+    counts.retain(|_, count| *count > 0);
 }

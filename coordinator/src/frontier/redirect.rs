@@ -17,7 +17,7 @@ const MAX_REDIRECTS: u32 = 20;
 impl Frontier {
     pub(super) fn follow_redirect(&mut self, record: Record, rank: Rank, mut history: History, cookies_changed: bool) {
         let mut offer = target_of(&record, rank, history.hops.first().map(Hop::record));
-        history.attempts = 0;
+        (history.attempts, history.was_withdrawn) = (0, false);
         history.chain_length += 1;
         history.hops.push(Hop { record: Some(record), cookies_changed });
         history.hops.iter_mut().for_each(|hop| hop.cookies_changed |= cookies_changed);
@@ -30,7 +30,7 @@ impl Frontier {
             Some(earlier) if history.hops[earlier].cookies_changed => {
                 let superseded = history.hops.remove(earlier).record.unwrap_or_default();
                 (offer.url, offer.parent) = (superseded.url, superseded.parent.map(Into::into));
-                self.revisits += 1;
+                self.freed_places += 1;
                 self.enqueue(Offer { history: Some(history.into()), ..offer });
             }
             Some(_) => self.end_chain(history, Some("loop")),
@@ -46,15 +46,16 @@ impl Frontier {
         }
     }
 
-    /// Ends chains that the page limit cut short. Returns whether none was left.
+    /// Ends chains that a limit cut short. Returns whether none was left.
     pub(super) fn release_held_redirects(&mut self, store: &mut Store) -> Result<bool> {
         if self.run.tally().held == 0 {
             return Ok(true);
         }
+        let limit = if self.run.tally().is_out_of_time { "max_time" } else { "max_pages" };
         for mut queued in store.queued_redirects(self.run.id, MAX_BATCH_ROWS)? {
             let history = *queued.history.take().unwrap_or_default();
             self.tally().held -= history.hops.len() as u64;
-            self.end_chain(history, Some("max_pages"));
+            self.end_chain(history, Some(limit));
             self.changes.requeued.push(queued);
         }
         Ok(false)

@@ -104,6 +104,10 @@ impl Gate {
         }
     }
 
+    pub fn forget_failures(&mut self) {
+        self.cache.iter_mut().filter(|(_, (known, _))| known.is_err()).for_each(|(_, (_, expires))| *expires = 0);
+    }
+
     /// Only between batches, when every file in the cache is in the store too.
     pub fn trim(&mut self, runs_sharing_memory: usize) {
         while self.cache_bytes > MAX_CACHE_BYTES / runs_sharing_memory

@@ -4,6 +4,7 @@
 //! store → heads → gate → scheduler → worker → inbox → frontier → store
 //! ```
 
+mod budgets;
 mod gate;
 mod heads;
 mod jars;
@@ -15,14 +16,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use trawlnet_proto::{FailureKind, Run};
-use trawlnet_shared::{identity::DomainKey, robots, scope::Reason, urls::Parts};
+use trawlnet_proto::{FailureKind, Run, RunState};
+use trawlnet_shared::{robots, scope::Reason, urls::Parts};
 
 use crate::{
     frontier::Frontier,
     scheduler::{Errand, RobotsRequest, Scheduler, Ticket},
     store::{Queued, Result, RunId, Store},
 };
+use budgets::Budgets;
 use gate::{Gate, Verdict};
 use heads::Heads;
 use jars::Jars;
@@ -44,14 +46,36 @@ pub struct LiveRun {
     pub inbox: VecDeque<Fetched>,
     heads: Heads,
     gate: Gate,
+    budgets: Budgets,
+    /// Whether this coordinator crawls it. If not, it is loaded only to be changed.
+    pub is_on_duty: bool,
+    /// Up to when its time of crawling has been counted.
+    counted_until: Instant,
 }
 
 impl LiveRun {
-    pub fn load(run: Run, step: &mut Step) -> Result<Self> {
+    pub fn load(run: Run, is_on_duty: bool, step: &mut Step) -> Result<Self> {
         let (id, pace, heads) = (run.id, *run.spec().pace(), Heads::new(run.id, run.tally().queued == 0));
+        let budgets = Budgets::new(run.spec().frontier().max_pages_per_domain);
         let frontier = Frontier::load(run, step.store)?;
         step.scheduler.add_run(id, pace, frontier.pages_left());
-        Ok(Self { frontier, jars: Jars::default(), inbox: VecDeque::new(), heads, gate: Gate::new(id) })
+        let (jars, inbox, gate) = (Jars::default(), VecDeque::new(), Gate::new(id));
+        Ok(Self { frontier, jars, inbox, heads, gate, budgets, is_on_duty, counted_until: step.now })
+    }
+
+    fn is_crawling(&self) -> bool {
+        self.is_on_duty && self.run().state() == RunState::Running
+    }
+
+    /// Whether it can be dropped from memory with nothing lost. Call it right after `committed`.
+    pub fn is_spent(&self, scheduler: &Scheduler) -> bool {
+        !self.run().is_open()
+            || !(self.is_crawling() || self.frontier.is_withdrawing() || scheduler.has_tasks_out(self.id()))
+    }
+
+    pub fn retry_failures(&mut self) {
+        self.gate.forget_failures();
+        self.frontier.begin_retry();
     }
 
     pub fn run(&self) -> &Run {
@@ -69,17 +93,27 @@ impl LiveRun {
 
     /// Whether another turn would get something done without any new event.
     pub fn has_work(&self) -> bool {
-        self.frontier.batch().is_some() || !self.inbox.is_empty() || self.heads.has_work() || self.gate.has_work()
+        let has_supplies =
+            self.is_crawling() && (self.heads.has_work() || self.gate.has_work()) && !self.frontier.is_at_limit();
+        self.frontier.batch().is_some() || !self.inbox.is_empty() || has_supplies
     }
 
     /// Brings committed URLs to the scheduler. Call it right after `committed`.
     pub fn supply(&mut self, step: &mut Step) -> Result<()> {
-        self.frontier.conclude(step.store)?;
-        if self.frontier.is_at_page_limit() {
+        self.count_time(step.now);
+        if self.frontier.is_withdrawing() {
+            self.frontier.withdraw_failures(step.store)?;
+        } else if self.is_crawling() {
+            self.frontier.conclude(step.store)?;
+        }
+        let is_wanted = self.is_crawling() && !self.frontier.is_at_limit();
+        step.scheduler.set_paused(self.id(), !is_wanted);
+        if !is_wanted {
             return Ok(());
         }
         let supply = self.heads.load(step.store, step.now)?;
         self.jars.follow(&supply, self.id(), step.store)?;
+        self.budgets.follow(&supply, self.id(), step.store)?;
         self.gate.admit(supply.urls, step.store, step.now_ms)?;
         for (queued, verdict) in self.gate.judge() {
             self.act_on(verdict, queued, step);
@@ -91,7 +125,18 @@ impl LiveRun {
         Ok(())
     }
 
+    fn count_time(&mut self, now: Instant) {
+        let millis = now.saturating_duration_since(self.counted_until).as_millis() as u64;
+        self.counted_until += Duration::from_millis(millis);
+        if self.is_crawling() {
+            self.frontier.run.tally.get_or_insert_default().active_ms += millis;
+        }
+    }
+
     fn act_on(&mut self, verdict: Verdict, queued: Queued, step: &mut Step) {
+        if !matches!(verdict, Verdict::Forbidden { .. }) && !self.budgets.reserve(&queued) {
+            return self.skip(queued, &Reason::DomainBudget);
+        }
         let pace = self.run().spec().pace();
         match verdict {
             Verdict::Allowed { crawl_delay }
@@ -102,26 +147,22 @@ impl LiveRun {
                 self.fail_unfetched(queued, false, failure, step);
             }
             Verdict::Allowed { crawl_delay } => {
-                let (domain, trust) = (queued.key.domain, self.frontier.trust(Parts::of(&queued.url).origin));
-                let errand = Errand::Page(queued);
-                step.scheduler
-                    .push(Ticket { run: self.id(), domain, errand, trust, crawl_delay, is_reserved: false }, None);
+                let trust = self.frontier.trust(Parts::of(&queued.url).origin);
+                step.scheduler.push(Ticket::new(self.id(), Errand::Page(queued), trust, crawl_delay), None);
             }
-            Verdict::Forbidden { line } => {
-                self.heads.dequeued(&queued);
-                self.frontier.skip_queued(queued, &Reason::Robots { line });
-            }
+            Verdict::Forbidden { line } => self.skip(queued, &Reason::Robots { line }),
             Verdict::Unknowable(failure) => self.fail_unfetched(queued, false, failure, step),
         }
     }
 
+    fn skip(&mut self, queued: Queued, reason: &Reason) {
+        self.heads.dequeued(&queued);
+        self.frontier.skip_queued(queued, reason);
+    }
+
     /// Each hop waits its turn on its own domain, like any request.
     fn request_robots(&self, request: RobotsRequest, step: &mut Step) {
-        let (domain, trust) = (DomainKey::of(&request.url), self.frontier.trust(Parts::of(&request.url).origin));
-        let errand = Errand::Robots(request);
-        step.scheduler.push(
-            Ticket { run: self.id(), domain, errand, trust, crawl_delay: Duration::ZERO, is_reserved: true },
-            None,
-        );
+        let trust = self.frontier.trust(Parts::of(&request.url).origin);
+        step.scheduler.push(Ticket::new(self.id(), Errand::Robots(request), trust, Duration::ZERO), None);
     }
 }

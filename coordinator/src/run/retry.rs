@@ -25,3 +25,12 @@ pub fn backoff(outcome: &Outcome, earlier_attempts: u32, pace: &Pace) -> Option<
 pub fn is_transient(status: u32) -> bool {
     matches!(status, 408 | 429 | 500..600)
 }
+
+/// The error, if this result shows a site in trouble or refusing us. A missing page does not.
+pub fn error_of(result: &outcome::Result) -> Option<String> {
+    match result {
+        outcome::Result::Failure(failure) => Some(failure.to_string()),
+        outcome::Result::Answer(answer) => (is_transient(answer.status) || matches!(answer.status, 401 | 403))
+            .then(|| format!("HTTP {}", answer.status)),
+    }
+}

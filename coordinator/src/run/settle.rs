@@ -8,7 +8,7 @@ use trawlnet_shared::spec::MAX_DURATION;
 
 use super::{LiveRun, Step, retry};
 use crate::{
-    scheduler::{Errand, RobotsRequest, Ticket, WorkerId},
+    scheduler::{Errand, Refusal, RobotsRequest, Ticket, WorkerId},
     store::{Queued, Result, RobotsFile},
 };
 
@@ -24,6 +24,10 @@ pub struct Fetched {
 impl LiveRun {
     /// Moves outcomes from the inbox into the batch, until one is empty or the other full.
     pub fn fill_batch(&mut self, step: &mut Step) -> Result<()> {
+        // Its held redirects may have their records already, so a late outcome has no place.
+        if self.run().tally().is_out_of_time || !self.run().is_open() {
+            self.inbox.clear();
+        }
         let pages = self.inbox.iter_mut().filter_map(|fetched| match &mut fetched.ticket.errand {
             Errand::Page(queued) => Some(queued),
             Errand::Robots(_) => None,
@@ -39,7 +43,7 @@ impl LiveRun {
             self.frontier.changes().jars.insert(domain, cookies);
         }
         let unreserved = step.scheduler.unreserved(self.id());
-        *unreserved = unreserved.saturating_add(self.frontier.take_revisits());
+        *unreserved = unreserved.saturating_add(self.frontier.take_freed_places());
         Ok(())
     }
 
@@ -68,7 +72,10 @@ impl LiveRun {
         let missing = || outcome::Result::Failure(Failure::new(FailureKind::Internal, "the worker reported no result"));
         let result = outcome.result.unwrap_or_else(missing);
         match ticket.errand {
-            Errand::Page(queued) => self.record(queued, result, outcome.fetched_at, !outcome.set_cookies.is_empty()),
+            Errand::Page(queued) => {
+                self.frontier.count_streak(retry::error_of(&result).map(|error| format!("{}: {error}", queued.url)));
+                self.record(queued, result, outcome.fetched_at, !outcome.set_cookies.is_empty());
+            }
             Errand::Robots(request) => self.settle_robots(request, result, step),
         }
     }
@@ -88,10 +95,14 @@ impl LiveRun {
                 links: answer.links,
                 nofollow: answer.nofollow,
                 body: answer.body,
+                body_place: answer.body_place,
                 fetched_at,
                 ..Record::default()
             },
         };
+        if let Some(spent) = self.budgets.spend(&queued) {
+            self.frontier.changes().budgets.insert(queued.key.domain, spent);
+        }
         self.heads.dequeued(&queued);
         self.frontier.finish(queued, record, cookies_changed);
     }
@@ -131,9 +142,17 @@ impl LiveRun {
         }
     }
 
-    /// Ends a ticket whose domain asked for a longer pause than the run will wait.
-    pub fn refuse(&mut self, ticket: Ticket, wait: Duration, step: &mut Step) {
-        let failure = too_long_a_wait(FailureKind::RetryAfter, "the site's Retry-After", wait);
+    /// Ends a ticket that the scheduler will not grant.
+    pub fn refuse(&mut self, ticket: Ticket, refusal: Refusal, step: &mut Step) {
+        if self.frontier.is_at_limit() || !self.run().is_open() {
+            return;
+        }
+        let failure = match refusal {
+            Refusal::LongWait(wait) => too_long_a_wait(FailureKind::RetryAfter, "the site's Retry-After", wait),
+            Refusal::KillsWorkers => {
+                Failure::new(FailureKind::Crash, "workers died or hung each time that they fetched it")
+            }
+        };
         match ticket.errand {
             Errand::Page(queued) => self.fail_unfetched(queued, ticket.is_reserved, failure, step),
             Errand::Robots(request) => self.gate.could_not_fetch(&request.origin, failure, step.now_ms),

@@ -1,142 +1,143 @@
-//! The decisions for one domain: which leases it has, and which tickets each gets.
+//! The decisions for one domain: whether it waits, and which tickets each of its leases gets.
 
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
 use trawlnet_proto::Grant;
 use trawlnet_shared::{identity::DomainKey, spec::DEFAULT_DELAY};
 
-use super::{
-    Scheduler, Ticket,
-    domain::{Domain, Lease, LeaseState},
-    fleet::Fleet,
-    lane::Limits,
-};
+use super::{Refusal, Scheduler, domain::LeaseState, leases::Opener};
 use crate::store::RunId;
 
-type Runs = HashMap<RunId, Limits>;
-
 impl Scheduler {
-    /// `may_open` is false while other domains are ahead of it for a new lease.
-    pub(super) fn serve(&mut self, key: DomainKey, may_open: bool, now: Instant) {
+    /// `called_by` is the run whose line it has just left the front of.
+    pub(super) fn serve(&mut self, key: DomainKey, called_by: Option<RunId>, now: Instant) {
         let Some(domain) = self.domains.get_mut(&key) else { return };
-        domain.is_dirty = false;
+        domain.is_dirty &= called_by.is_some();
+        domain.lanes.iter_mut().for_each(|lane| lane.is_in_line &= called_by != Some(lane.run));
         domain.hold.take_if(|until| *until <= now);
-        let held_for = domain.hold.map(|until| until - now);
-        for lane in &mut domain.lanes {
-            if let Some(wait) = held_for.filter(|&wait| wait > self.runs[&lane.run].pace.max_wait()) {
-                self.refused.extend(lane.drain().map(|ticket| (ticket, wait)));
-            }
-        }
-        domain.lanes.retain(|lane| !lane.is_empty());
-        domain.delay = domain.lanes.iter().map(|lane| lane.delay(&self.runs[&lane.run])).max().unwrap_or(domain.delay);
-        if domain.delay.is_zero() && !domain.lanes.is_empty() {
-            self.unpaced.insert(key);
-        } else {
-            self.unpaced.remove(&key);
-        }
-        let next_retry = domain.lanes.iter_mut().filter_map(|lane| lane.wake_retries(now)).min();
-        let wake_at = domain.hold.or(next_retry);
-
+        let (hold, next_retry) = (domain.hold, self.review_lanes(key, now));
         self.review_leases(key, now);
-        if held_for.is_none() {
-            self.deal(key, may_open, now);
-        }
+        let ready_at = if hold.is_none() { self.deal(key, called_by, now) } else { None };
         self.release_spent_leases(key, |_| true);
-        self.sleep_or_forget(key, wake_at, now);
+        self.sleep_or_forget(key, hold.or(ready_at).or(next_retry), now);
     }
 
-    /// Recalls leases that a stricter pace has overtaken, and lets those run out whose turn is over.
-    fn review_leases(&mut self, key: DomainKey, now: Instant) {
+    /// Takes the strictest delay, and drops the lanes that are done. Says when the next retry is due.
+    fn review_lanes(&mut self, key: DomainKey, now: Instant) -> Option<Instant> {
         let domain = self.domains.get_mut(&key).expect("it is being served");
-        for lease in domain.leases.iter_mut().filter(|lease| lease.state == LeaseState::Open) {
-            let is_draining = self.fleet.get(lease.worker).is_draining;
-            let should_move = || is_draining || lease.has_had_its_turn(now) && self.fleet.is_overloaded(lease.worker);
-            if should_move() {
-                (lease.state, domain.last_worker) = (LeaseState::Yielding, None);
-            } else if lease.has_had_its_turn(now) && !self.waiting.is_empty() {
-                lease.state = LeaseState::Yielding;
+        for lane in &mut domain.lanes {
+            let held_for = domain.hold.map(|until| until - now);
+            if let Some(wait) = held_for.filter(|&wait| wait > self.runs[&lane.run].pace.max_wait()) {
+                for mut ticket in lane.drain() {
+                    self.quarantine.let_go(&mut ticket);
+                    self.refused.push((ticket, Refusal::LongWait(wait)));
+                }
             }
         }
-        if !domain.keeps_its_pace(&self.runs) {
-            self.recall(key);
-        }
-        self.release_spent_leases(key, |lease| lease.state != LeaseState::Open);
+        let busy = domain.lanes.iter().filter(|lane| !lane.is_empty());
+        domain.delay = busy.map(|lane| lane.delay(&self.runs[&lane.run])).max().unwrap_or(domain.delay);
+        domain.lanes.retain(|lane| {
+            let unpaced = &mut self.runs.get_mut(&lane.run).expect("lanes go with their run").unpaced;
+            _ = if domain.delay.is_zero() && !lane.is_empty() { unpaced.insert(key) } else { unpaced.remove(&key) };
+            !lane.is_empty()
+        });
+        domain.lanes.iter_mut().filter_map(|lane| lane.wake_retries(now)).min()
     }
 
-    fn deal(&mut self, key: DomainKey, may_open: bool, now: Instant) {
-        let domain = self.domains.get_mut(&key).expect("it is being served");
-        let ready: usize = domain.lanes.iter().map(|lane| lane.ready(&self.runs[&lane.run])).sum();
-        if ready == 0 || domain.leases.iter().any(|lease| lease.state == LeaseState::Recalled) {
-            return;
+    /// Returns when to come back, if its tickets must not be granted ahead of their time.
+    fn deal(&mut self, key: DomainKey, called_by: Option<RunId>, now: Instant) -> Option<Instant> {
+        let (domain, runs) = (&self.domains[&key], &self.runs);
+        let mut with_work = domain.lanes.iter().filter(|lane| lane.ready(&runs[&lane.run]) > 0).peekable();
+        if with_work.peek().is_none() || domain.leases.iter().any(|lease| lease.state == LeaseState::Recalled) {
+            return None;
         }
-        let work = ready as u32 + domain.leases.iter().map(|lease| lease.tasks).sum::<u32>();
-        let (share, spread) = if domain.delay.is_zero() { self.fleet.share(self.unpaced.len()) } else { (u32::MAX, 1) };
-        let wanted = domain.slot_limit(&self.runs).min(share).min(work);
-        domain.spread_slots(wanted, spread, may_open, &mut self.fleet, now);
-        if domain.leases.is_empty() {
-            if !std::mem::replace(&mut domain.is_waiting, true) {
-                self.waiting.push_back(key);
-            }
-            return;
+        let is_metered = with_work.clone().any(|lane| runs[&lane.run].is_metered());
+        let too_soon = domain.ready_at().filter(|&ready_at| is_metered && ready_at > now);
+        if too_soon.is_some() {
+            return too_soon;
         }
+        if is_metered && called_by.is_none() {
+            self.join_lines(key, |_| true);
+            return None;
+        }
+        let first_in_line = || with_work.map(|lane| lane.run).find(|run| runs[run].line.is_empty());
+        let opener = called_by.or_else(first_in_line).map(|run| Opener { run, may_overbook: self.is_underserved(run) });
+        let work = self.size_leases(key, opener, now);
+        let has_lease = !self.domains[&key].leases.is_empty();
+        if has_lease {
+            self.top_up(key, work, is_metered, now);
+        }
+        self.join_lines(key, |share| !has_lease || share.is_metered() && share.allowance(now) == 0);
+        debug_assert!(self.domains[&key].keeps_its_pace(&self.runs));
+        None
+    }
 
-        let slots = domain.slots();
-        let per_slot = domain.tasks_per_slot(slots, now).min(work as f32 / slots as f32);
+    fn join_lines(&mut self, key: DomainKey, must_wait: impl Fn(&super::Share) -> bool) {
+        for lane in &mut self.domains.get_mut(&key).expect("it is being served").lanes {
+            let share = self.runs.get_mut(&lane.run).expect("lanes go with their run");
+            if lane.ready(share) > 0 && must_wait(share) && !std::mem::replace(&mut lane.is_in_line, true) {
+                share.line.push_back(key);
+            }
+        }
+    }
+
+    /// Gives the domain the slots that it can use and is due. Returns how many tickets they share.
+    fn size_leases(&mut self, key: DomainKey, opener: Option<Opener>, now: Instant) -> u32 {
+        let (domain, runs) = (self.domains.get_mut(&key).expect("it is being served"), &self.runs);
+        let ready = domain.lanes.iter().map(|lane| lane.ready(&runs[&lane.run]).min(runs[&lane.run].allowance(now)));
+        let work = ready.sum::<u64>() as u32 + domain.leases.iter().map(|lease| lease.tasks).sum::<u32>();
+        let rivals = domain.lanes.iter().map(|lane| runs[&lane.run].unpaced.len() * self.unpaced_runs.max(1)).min();
+        let (due, spread) =
+            rivals.filter(|_| domain.delay.is_zero()).map_or((u32::MAX, 1), |rivals| self.fleet.share(rivals));
+        domain.spread_slots(domain.slot_limit(runs).min(due).min(work), spread, opener, &mut self.fleet, now);
+        work
+    }
+
+    fn top_up(&mut self, key: DomainKey, work: u32, is_metered: bool, now: Instant) {
+        let domain = self.domains.get_mut(&key).expect("it is being served");
+        let per_slot = domain.tasks_per_slot(domain.slots(), now).min(work as f32 / domain.slots() as f32);
         let wait = domain.ready_at().map_or(Duration::ZERO, |ready_at| ready_at.saturating_duration_since(now));
         for at in 0..domain.leases.len() {
             let (lease, load) = (&domain.leases[at], domain.load_of(domain.leases[at].slots));
-            let target = (per_slot * lease.slots as f32).ceil() as u32;
+            let target = match (is_metered, domain.delay.is_zero()) {
+                (false, _) => (per_slot * lease.slots as f32).ceil() as u32,
+                (true, true) => lease.slots,
+                (true, false) => 1,
+            };
             // Topping up at a low-water mark keeps grants few, but no slot may wait for it.
             let is_low = lease.tasks * 4 <= target * 3 || lease.tasks < lease.slots;
             let room = if is_low && lease.state == LeaseState::Open { target.saturating_sub(lease.tasks) } else { 0 };
             let (worker, mut tasks) = (lease.worker, Vec::new());
-            for ticket in std::iter::from_fn(|| domain.pop(&mut self.runs)).take(room as usize) {
+            for ticket in std::iter::from_fn(|| domain.pop(&mut self.runs, now)).take(room as usize) {
                 self.tasks_granted += 1;
                 tasks.push(ticket.task(self.tasks_granted));
                 self.granted.insert(self.tasks_granted, (worker, ticket));
             }
-            if !tasks.is_empty() {
-                let (lease, worker) = (&mut domain.leases[at], self.fleet.get(worker));
-                worker.load = worker.load - lease.load + load;
-                (lease.load, lease.delay) = (load, domain.delay);
-                lease.tasks += tasks.len() as u32;
-                lease.served = lease.served.saturating_add(tasks.len() as u32);
-                let (delay_us, wait_us) = (micros_at_least(domain.delay), micros_at_least(wait));
-                worker.orders.grants.push(Grant {
-                    domain: key.0,
-                    slots: lease.slots,
-                    delay_us,
-                    wait_us,
-                    jars: vec![],
-                    tasks,
-                });
+            if tasks.is_empty() {
+                continue;
             }
-        }
-        debug_assert!(domain.keeps_its_pace(&self.runs));
-    }
-
-    pub(super) fn recall(&mut self, key: DomainKey) {
-        let leases = self.domains.get_mut(&key).into_iter().flat_map(|domain| &mut domain.leases);
-        for lease in leases.filter(|lease| lease.state != LeaseState::Recalled) {
-            lease.state = LeaseState::Recalled;
-            self.fleet.get(lease.worker).orders.recalls.push(key.0);
-        }
-    }
-
-    fn release_spent_leases(&mut self, key: DomainKey, may_end: impl Fn(&Lease) -> bool) {
-        let leases = &mut self.domains.get_mut(&key).expect("it is being served").leases;
-        for lease in leases.extract_if(.., |lease| lease.tasks == 0 && may_end(lease)) {
-            let worker = self.fleet.get(lease.worker);
-            worker.load -= lease.load;
-            worker.orders.releases.push(key.0);
+            let (lease, worker) = (&mut domain.leases[at], self.fleet.get(worker));
+            worker.load = worker.load - lease.load + load;
+            self.runs.entry(lease.run).and_modify(|share| share.load = share.load.saturating_sub(lease.load) + load);
+            (lease.load, lease.delay) = (load, domain.delay);
+            lease.tasks += tasks.len() as u32;
+            lease.served = lease.served.saturating_add(tasks.len() as u32);
+            let (delay_us, wait_us) = (micros_at_least(domain.delay), micros_at_least(wait));
+            worker.orders.grants.push(Grant {
+                domain: key.0,
+                slots: lease.slots,
+                delay_us,
+                wait_us,
+                jars: vec![],
+                tasks,
+            });
         }
     }
 
     /// An idle domain is remembered until any new request would be polite.
     fn sleep_or_forget(&mut self, key: DomainKey, mut wake_at: Option<Instant>, now: Instant) {
         let domain = self.domains.get_mut(&key).expect("it is being served");
-        let is_idle = domain.lanes.is_empty() && domain.leases.is_empty() && !domain.is_waiting;
+        let is_idle = domain.lanes.is_empty() && domain.leases.is_empty();
         if is_idle {
             // The next crawl to come here may have a delay where the last had none.
             let quiet_at = domain.ready_at().max(domain.last_start.map(|start| start + DEFAULT_DELAY));
@@ -150,65 +151,6 @@ impl Scheduler {
         if is_idle && wake_at.is_none() {
             self.domains.remove(&key);
         }
-    }
-}
-
-impl Domain {
-    fn slots(&self) -> u32 {
-        self.leases.iter().map(|lease| lease.slots).sum()
-    }
-
-    fn slot_limit(&self, runs: &Runs) -> u32 {
-        self.lanes.iter().map(|lane| runs[&lane.run].pace.per_domain).fold(self.slots_while_recovering(), u32::min)
-    }
-
-    fn keeps_its_pace(&self, runs: &Runs) -> bool {
-        let is_slow_enough = self.leases.iter().all(|lease| lease.delay >= self.delay);
-        self.slots() <= self.slot_limit(runs) && is_slow_enough && (self.delay.is_zero() || self.leases.len() <= 1)
-    }
-
-    /// Widens the leases and opens more, towards `wanted` slots on about `spread` workers.
-    fn spread_slots(&mut self, wanted: u32, spread: u32, may_open: bool, fleet: &mut Fleet, now: Instant) {
-        let each = wanted.div_ceil(spread);
-        let mut free = wanted.saturating_sub(self.slots());
-        let mut widen = |lease: &mut Lease, up_to: u32, fleet: &mut Fleet| {
-            let more = up_to.min(fleet.get(lease.worker).concurrency).saturating_sub(lease.slots).min(free);
-            lease.slots += more;
-            free -= more;
-            free
-        };
-        let mut unplaced = wanted.saturating_sub(self.slots());
-        for lease in self.leases.iter_mut().filter(|lease| lease.state == LeaseState::Open) {
-            unplaced = widen(lease, each, fleet);
-        }
-        while unplaced > 0
-            && may_open
-            && (self.delay.is_zero() || self.leases.is_empty())
-            && let Some(worker) = fleet.pick(self.last_worker, |id| self.leases.iter().all(|lease| lease.worker != id))
-        {
-            let (delay, state) = (self.delay, LeaseState::Open);
-            let mut lease = Lease { worker, slots: 0, delay, tasks: 0, load: 0, opened: now, served: 0, state };
-            unplaced = widen(&mut lease, each, fleet);
-            self.leases.reserve_exact(1);
-            self.leases.push(lease);
-            self.last_worker = Some(worker);
-        }
-        // What small workers cannot take goes to the large ones.
-        if self.leases.len() >= spread as usize {
-            self.leases
-                .iter_mut()
-                .filter(|lease| lease.state == LeaseState::Open)
-                .for_each(|lease| _ = widen(lease, wanted, fleet));
-        }
-    }
-
-    /// The runs take turns.
-    fn pop(&mut self, runs: &mut Runs) -> Option<Ticket> {
-        (0..self.lanes.len()).find_map(|_| {
-            self.lanes.rotate_left(1);
-            let lane = &mut self.lanes[0];
-            lane.pop(runs.get_mut(&lane.run)?).inspect(|_| lane.granted += 1)
-        })
     }
 }
 

@@ -2,7 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Ticket, WorkerId, lane::Lane};
+use trawlnet_proto::{Outcome, outcome};
+use trawlnet_shared::spec::MAX_DURATION;
+
+use super::{Runs, Ticket, WorkerId, lane::Lane};
+use crate::store::RunId;
 
 /// A lease's batch is about this much work, which must outlast a commit and a round trip.
 const HORIZON: Duration = Duration::from_millis(500);
@@ -17,6 +21,8 @@ pub const SLOT: u64 = 64;
 
 pub struct Lease {
     pub worker: WorkerId,
+    /// The run that its load counts against. It serves the others too.
+    pub run: RunId,
     pub slots: u32,
     pub delay: Duration,
     /// Granted and not yet reported. The lease ends when there are none.
@@ -50,10 +56,13 @@ pub struct Domain {
     pub last_start: Option<Instant>,
     /// The delay when there last were lanes.
     pub delay: Duration,
-    /// The end of a pause that the site asked for.
+    /// The end of a pause that the site asked for, or of a backoff.
     pub hold: Option<Instant>,
     /// Answers since that pause.
     recovery: Option<u32>,
+    /// Since its last answer: failures to reach it, and the times that it has backed off for them.
+    pub failures: u32,
+    pub backoffs: u32,
     /// It may still have connections open.
     pub last_worker: Option<WorkerId>,
     latency: Option<Duration>,
@@ -61,7 +70,6 @@ pub struct Domain {
     recent: Option<(f32, Instant)>,
     pub timer: Option<Instant>,
     pub is_dirty: bool,
-    pub is_waiting: bool,
 }
 
 impl Domain {
@@ -78,7 +86,21 @@ impl Domain {
         &mut self.lanes[at]
     }
 
-    pub fn note_answer(&mut self, started: Instant, took: Duration, now: Instant) {
+    /// The runs take turns.
+    pub fn pop(&mut self, runs: &mut Runs, now: Instant) -> Option<Ticket> {
+        (0..self.lanes.len()).find_map(|_| {
+            self.lanes.rotate_left(1);
+            let lane = &mut self.lanes[0];
+            lane.pop(runs.get_mut(&lane.run)?, now)
+        })
+    }
+
+    pub fn note_outcome(&mut self, outcome: &Outcome, now: Instant) {
+        let span = |micros| Duration::from_micros(micros).min(MAX_DURATION);
+        let (started, took) = (now.checked_sub(span(outcome.sent_ago_us)).unwrap_or(now), span(outcome.took_us));
+        if let Some(outcome::Result::Answer(_)) = outcome.result {
+            (self.failures, self.backoffs) = (0, 0);
+        }
         self.last_start = self.last_start.max(Some(started));
         self.latency = Some(self.latency.map_or(took, |usual| (usual * 3 + took) / 4));
         self.recent = Some((self.recent_answers(now) + 1.0, now));

@@ -1,6 +1,9 @@
 //! The workers, and how much each has been given.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use trawlnet_proto::Orders;
 
@@ -9,11 +12,42 @@ use super::{WorkerId, domain::SLOT};
 /// Leases beyond a worker's concurrency keep it busy while others await a commit.
 const OVERBOOKING: u64 = 2;
 
+/// An answer shows for this long that the worker's network is up.
+const VOUCHES_FOR: Duration = Duration::from_secs(1);
+const MAX_REST: Duration = Duration::from_secs(16);
+
+/// What is known of a worker's network.
+#[derive(Default)]
+pub struct Reach {
+    last_answer: Option<Instant>,
+    /// Since then.
+    pub has_failed: bool,
+    rests: u32,
+    rests_until: Option<Instant>,
+}
+
+impl Reach {
+    pub fn answered(&mut self, now: Instant) {
+        *self = Self { last_answer: Some(now), ..Self::default() };
+    }
+
+    /// Starts a rest, twice as long as the last, unless it is resting already.
+    pub fn bench(&mut self, now: Instant) -> bool {
+        let is_new = self.rests_until.is_none();
+        if is_new {
+            self.rests_until = Some(now + Duration::from_secs(2u64.saturating_pow(self.rests)).min(MAX_REST));
+            self.rests += 1;
+        }
+        is_new
+    }
+}
+
 #[derive(Default)]
 pub struct Worker {
     pub concurrency: u32,
     pub load: u64,
     pub is_draining: bool,
+    pub reach: Reach,
     /// Decided and not yet sent.
     pub orders: Orders,
     last_pick: u64,
@@ -24,8 +58,12 @@ impl Worker {
         self.load * 1024 / (u64::from(self.concurrency) * SLOT * OVERBOOKING)
     }
 
-    fn has_room(&self) -> bool {
-        !self.is_draining && self.fullness() < 1024
+    pub fn is_working(&self) -> bool {
+        !self.is_draining && self.reach.rests_until.is_none()
+    }
+
+    fn has_room(&self, may_overbook: bool) -> bool {
+        self.is_working() && (may_overbook || self.fullness() < 1024)
     }
 }
 
@@ -45,11 +83,28 @@ impl Fleet {
     }
 
     fn working(&self) -> impl Iterator<Item = &Worker> {
-        self.workers.values().filter(|worker| !worker.is_draining)
+        self.workers.values().filter(|worker| worker.is_working())
     }
 
-    pub fn has_room(&self) -> bool {
-        self.workers.values().any(Worker::has_room)
+    pub fn has_room(&self, may_overbook: bool) -> bool {
+        self.workers.values().any(|worker| worker.has_room(may_overbook))
+    }
+
+    /// The load that fills every worker.
+    pub fn capacity(&self) -> u64 {
+        self.working().map(|worker| u64::from(worker.concurrency) * SLOT * OVERBOOKING).sum()
+    }
+
+    pub fn end_rests(&mut self, now: Instant) {
+        self.workers.values_mut().for_each(|worker| _ = worker.reach.rests_until.take_if(|until| *until <= now));
+    }
+
+    /// Whether nothing vouches for this worker's network, and another worker has a better record.
+    pub fn might_do_better_than(&self, id: WorkerId, now: Instant) -> bool {
+        let last_answer = self.workers[&id].reach.last_answer;
+        let mut others = self.workers.iter().filter(|&(&other, worker)| other != id && !worker.is_draining);
+        last_answer.is_none_or(|then| then + VOUCHES_FOR < now)
+            && others.any(|(_, other)| !other.reach.has_failed || other.reach.last_answer > last_answer)
     }
 
     /// An even share of all slots for one of this many domains, and the workers to spread it over.
@@ -67,12 +122,18 @@ impl Fleet {
         let Some(this) = self.workers.get(&id) else { return true };
         let is_lighter =
             |other: &Worker| 2 * other.load * u64::from(this.concurrency) < this.load * u64::from(other.concurrency);
-        this.is_draining || self.working().any(is_lighter)
+        !this.is_working() || self.working().any(is_lighter)
     }
 
     /// A worker with room: the preferred one within reason, else the least busy, in rotation.
-    pub fn pick(&mut self, preferred: Option<WorkerId>, is_eligible: impl Fn(WorkerId) -> bool) -> Option<WorkerId> {
-        let candidates = || self.workers.iter().filter(|&(&id, worker)| worker.has_room() && is_eligible(id));
+    pub fn pick(
+        &mut self,
+        preferred: Option<WorkerId>,
+        may_overbook: bool,
+        is_eligible: impl Fn(WorkerId) -> bool,
+    ) -> Option<WorkerId> {
+        let candidates =
+            || self.workers.iter().filter(|&(&id, worker)| worker.has_room(may_overbook) && is_eligible(id));
         let (&id, _) = candidates()
             .find(|&(&id, _)| Some(id) == preferred && !self.is_overloaded(id))
             .or_else(|| candidates().min_by_key(|(_, worker)| (worker.fullness(), worker.last_pick)))?;

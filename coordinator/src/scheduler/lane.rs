@@ -5,18 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use trawlnet_proto::Pace;
 use trawlnet_shared::{address::is_localhost, spec::delay_for, urls::Parts};
 
-use super::Ticket;
+use super::{Share, Ticket};
 use crate::store::RunId;
-
-/// What the scheduler knows of a run.
-pub struct Limits {
-    pub pace: Pace,
-    /// Places under the page limit that no ticket has yet.
-    pub unreserved: u64,
-}
 
 pub struct Lane {
     pub run: RunId,
@@ -26,6 +18,8 @@ pub struct Lane {
     backing_off: BTreeMap<Instant, Vec<Ticket>>,
     /// Tickets that are with workers.
     pub granted: u32,
+    /// The domain is in the run's line.
+    pub is_in_line: bool,
     /// The longest among the domain's origins.
     crawl_delay: Duration,
     is_localhost: bool,
@@ -39,13 +33,14 @@ impl Lane {
             fresh: VecDeque::new(),
             backing_off: BTreeMap::new(),
             granted: 0,
+            is_in_line: false,
             crawl_delay: Duration::ZERO,
             is_localhost: is_localhost(Parts::of(ticket.url()).host),
         }
     }
 
-    pub fn delay(&self, limits: &Limits) -> Duration {
-        delay_for(&limits.pace, self.is_localhost).max(self.crawl_delay)
+    pub fn delay(&self, share: &Share) -> Duration {
+        delay_for(&share.pace, self.is_localhost).max(self.crawl_delay)
     }
 
     pub fn push(&mut self, ticket: Ticket, not_before: Option<Instant>) {
@@ -66,17 +61,25 @@ impl Lane {
         self.backing_off.keys().next().copied()
     }
 
-    pub fn ready(&self, limits: &Limits) -> usize {
-        self.reserved.len() + (self.fresh.len() as u64).min(limits.unreserved) as usize
+    pub fn ready(&self, share: &Share) -> u64 {
+        if share.is_paused { 0 } else { self.reserved.len() as u64 + (self.fresh.len() as u64).min(share.unreserved) }
     }
 
-    pub fn pop(&mut self, limits: &mut Limits) -> Option<Ticket> {
-        self.reserved.pop_front().or_else(|| {
-            let unreserved = limits.unreserved.checked_sub(1)?;
-            let ticket = self.fresh.pop_front()?;
-            limits.unreserved = unreserved;
-            Some(Ticket { is_reserved: true, ..ticket })
-        })
+    /// Takes a ticket in order to grant it.
+    pub fn pop(&mut self, share: &mut Share, now: Instant) -> Option<Ticket> {
+        if self.ready(share).min(share.allowance(now)) == 0 {
+            return None;
+        }
+        let ticket = self.reserved.pop_front().or_else(|| self.fresh.pop_front())?;
+        share.unreserved -= u64::from(!ticket.is_reserved);
+        share.grant_one(now);
+        self.granted += 1;
+        Some(Ticket { is_reserved: true, ..ticket })
+    }
+
+    /// Without those that are backing off.
+    pub fn len(&self) -> usize {
+        self.granted as usize + self.reserved.len() + self.fresh.len()
     }
 
     pub fn drain(&mut self) -> impl Iterator<Item = Ticket> {
@@ -85,6 +88,6 @@ impl Lane {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.granted == 0 && self.reserved.is_empty() && self.fresh.is_empty() && self.backing_off.is_empty()
+        self.len() == 0 && self.backing_off.is_empty()
     }
 }

@@ -10,47 +10,64 @@
 //!
 //! A lease lasts while it has unreported tasks. To end one, the scheduler stops topping it up.
 
+mod blame;
 mod deal;
 mod domain;
 mod fleet;
 mod lane;
+mod leases;
+mod share;
+mod suspects;
 mod ticket;
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     time::{Duration, Instant},
 };
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use trawlnet_proto::{Orders, Outcome, Pace};
 use trawlnet_shared::{identity::DomainKey, spec::MAX_DURATION};
 
 use crate::store::RunId;
 use domain::Domain;
 use fleet::Fleet;
-use lane::Limits;
+use share::Share;
+use suspects::{Quarantine, Suspicion};
 pub use ticket::{Errand, RobotsRequest, Ticket};
 
 pub type WorkerId = u64;
+type Runs = BTreeMap<RunId, Share>;
+
+/// No run has this id. It marks the tickets that a removed run left with workers, so that their
+/// outcomes are ignored even if the run comes back.
+const REMOVED: RunId = 0;
+
+/// Why a ticket will not be granted.
+pub enum Refusal {
+    /// Its domain is held for this long, which is more than its run will wait.
+    LongWait(Duration),
+    KillsWorkers,
+}
 
 /// Its size follows that of the queue heads, which bound the tickets that it is given.
 #[derive(Default)]
 pub struct Scheduler {
     domains: HashMap<DomainKey, Domain>,
-    /// Domains with work and no delay, which share the workers' slots evenly.
-    unpaced: HashSet<DomainKey>,
-    runs: HashMap<RunId, Limits>,
+    runs: Runs,
     fleet: Fleet,
     granted: HashMap<u64, (WorkerId, Ticket)>,
     tasks_granted: u64,
+    quarantine: Quarantine,
     /// Domains to look at in the next plan.
     dirty: Vec<DomainKey>,
-    /// Domains that have work and found every worker full, in order of arrival.
-    waiting: VecDeque<DomainKey>,
+    /// As the present plan began: whether domains waited for room, and the runs with unpaced domains.
+    is_crowded: bool,
+    unpaced_runs: usize,
     timers: BTreeSet<(Instant, DomainKey)>,
     /// When an earlier leader's workers may last have made a request, on any domain.
     predecessor_stopped: Option<Instant>,
-    refused: Vec<(Ticket, Duration)>,
+    refused: Vec<(Ticket, Refusal)>,
 }
 
 impl Scheduler {
@@ -59,48 +76,80 @@ impl Scheduler {
     }
 
     pub fn add_run(&mut self, run: RunId, pace: Pace, pages_left: Option<u64>) {
-        self.runs.insert(run, Limits { pace, unreserved: pages_left.unwrap_or(u64::MAX) });
+        self.runs.insert(run, Share::new(pace, pages_left.unwrap_or(u64::MAX)));
     }
 
     pub fn set_pace(&mut self, run: RunId, pace: Pace) {
-        self.runs.entry(run).and_modify(|limits| limits.pace = pace);
+        self.share(run).pace = pace;
         self.domains_of(run).into_iter().for_each(|key| _ = self.touch(key));
+    }
+
+    /// A paused run's unstarted tasks are recalled, and it is granted no more.
+    pub fn set_paused(&mut self, run: RunId, is_paused: bool) {
+        if std::mem::replace(&mut self.share(run).is_paused, is_paused) != is_paused {
+            for key in self.domains_of(run) {
+                if self.touch(key).lanes.iter().any(|lane| lane.run == run && lane.granted > 0) && is_paused {
+                    self.recall(key);
+                }
+            }
+        }
+    }
+
+    pub fn has_tasks_out(&self, run: RunId) -> bool {
+        self.runs[&run].granted > 0
     }
 
     /// Drops the run's tickets, and recalls those that are with workers.
     pub fn remove_run(&mut self, run: RunId) {
-        for key in self.domains_of(run) {
-            let domain = self.touch(key);
-            if domain.lanes.extract_if(.., |lane| lane.run == run).any(|lane| lane.granted > 0) {
-                self.recall(key);
-            }
+        self.set_paused(run, true);
+        self.domains_of(run).into_iter().for_each(|key| self.touch(key).lanes.retain(|lane| lane.run != run));
+        for (_, ticket) in self.granted.values_mut().filter(|(_, ticket)| ticket.run == run) {
+            (ticket.run, ticket.suspicion) = (REMOVED, Suspicion::default());
         }
+        self.refused.retain(|(ticket, _)| ticket.run != run);
+        self.quarantine.remove_run(run);
         self.runs.remove(&run);
     }
 
     fn domains_of(&self, run: RunId) -> Vec<DomainKey> {
-        let with_lane = self.domains.iter().filter(|(_, domain)| domain.lanes.iter().any(|lane| lane.run == run));
-        with_lane.map(|(&key, _)| key).collect()
+        self.domains_where(|domain| domain.lanes.iter().any(|lane| lane.run == run))
+    }
+
+    /// In order, so that the same events always give the same decisions.
+    fn domains_where(&self, holds: impl Fn(&Domain) -> bool) -> Vec<DomainKey> {
+        let mut keys: Vec<_> = self.domains.iter().filter(|(_, domain)| holds(domain)).map(|(&key, _)| key).collect();
+        keys.sort_unstable();
+        keys
+    }
+
+    fn share(&mut self, run: RunId) -> &mut Share {
+        self.runs.get_mut(&run).expect("the run was added")
     }
 
     /// Places under the run's page limit that no ticket has yet.
     pub fn unreserved(&mut self, run: RunId) -> &mut u64 {
-        &mut self.runs.get_mut(&run).expect("the run was added").unreserved
+        &mut self.share(run).unreserved
     }
 
     pub fn push(&mut self, ticket: Ticket, not_before: Option<Instant>) {
-        let Some(limits) = self.runs.get(&ticket.run) else { return };
-        let (key, has_no_delay) = (ticket.domain, limits.pace.delay_us == Some(0));
+        if let Some(ticket) = self.quarantine.screen(ticket) {
+            self.put_in_lane(ticket, not_before);
+        }
+    }
+
+    fn put_in_lane(&mut self, ticket: Ticket, not_before: Option<Instant>) {
+        let (key, run) = (ticket.domain, ticket.run);
+        let Some(has_no_delay) = self.runs.get(&run).map(|share| share.pace.delay_us == Some(0)) else { return };
         let domain = self.touch(key);
         let is_new = domain.lanes.is_empty();
         domain.lane_for(&ticket).push(ticket, not_before);
         // Counted before the first of them is served, or that one would take every slot.
         if is_new && has_no_delay {
-            self.unpaced.insert(key);
+            self.share(run).unpaced.insert(key);
         }
     }
 
-    /// Stops the whole domain, in every run, because the site asked.
+    /// Stops the whole domain, in every run.
     pub fn hold(&mut self, key: DomainKey, until: Instant) {
         self.touch(key).hold_until(until);
         self.recall(key);
@@ -115,38 +164,33 @@ impl Scheduler {
         self.fleet.workers.entry(worker).and_modify(|worker| worker.is_draining = true);
     }
 
-    /// Call it only once the worker can have no request in flight. Its tickets go to others.
-    pub fn remove_worker(&mut self, worker: WorkerId, now: Instant) {
-        let mut tasks: Vec<_> =
-            self.granted.iter().filter(|(_, (holder, _))| *holder == worker).map(|(&task, _)| task).collect();
-        tasks.sort_unstable();
-        for task in tasks {
-            let key = self.granted[&task].1.domain;
-            self.touch(key).last_start = Some(now);
-            self.hand_back(worker, task);
-        }
-        self.domains.values_mut().for_each(|domain| domain.leases.retain(|lease| lease.worker != worker));
-        self.fleet.workers.remove(&worker);
-    }
-
     pub fn hand_back(&mut self, worker: WorkerId, task: u64) {
         if let Some(ticket) = self.take(worker, task) {
             self.push(ticket, None);
         }
     }
 
-    /// The ticket that an outcome answers, unless that worker no longer holds it.
+    /// The ticket that an outcome settles, unless that worker no longer holds it or it is excused.
     pub fn finish(&mut self, worker: WorkerId, outcome: &Outcome, now: Instant) -> Option<Ticket> {
-        let ticket = self.take(worker, outcome.task)?;
-        let span = |micros| Duration::from_micros(micros).min(MAX_DURATION);
-        let started = now.checked_sub(span(outcome.sent_ago_us)).unwrap_or(now);
-        self.touch(ticket.domain).note_answer(started, span(outcome.took_us), now);
+        let mut ticket = self.take(worker, outcome.task)?;
+        // Its worker has survived it.
+        ticket.suspicion = Suspicion::default();
+        self.touch(ticket.domain).note_outcome(outcome, now);
+        if outcome.pause_ms > 0 {
+            self.hold(ticket.domain, now + Duration::from_millis(outcome.pause_ms).min(MAX_DURATION));
+        }
+        if self.is_excused(&mut ticket, worker, outcome, now) {
+            self.push(ticket, None);
+            return None;
+        }
         Some(ticket)
     }
 
     fn take(&mut self, worker: WorkerId, task: u64) -> Option<Ticket> {
         self.granted.get(&task).filter(|(holder, _)| *holder == worker)?;
-        let (_, ticket) = self.granted.remove(&task)?;
+        let (_, mut ticket) = self.granted.remove(&task)?;
+        self.quarantine.let_go(&mut ticket);
+        self.runs.entry(ticket.run).and_modify(|share| share.granted -= 1);
         let domain = self.touch(ticket.domain);
         domain.lanes.iter_mut().filter(|lane| lane.run == ticket.run).for_each(|lane| lane.granted -= 1);
         domain.leases.iter_mut().filter(|lease| lease.worker == worker).for_each(|lease| lease.tasks -= 1);
@@ -159,29 +203,55 @@ impl Scheduler {
             self.timers.pop_first();
             self.touch(key).timer = None;
         }
-        for key in std::mem::take(&mut self.dirty) {
-            let is_first_in_line = self.waiting.is_empty();
-            self.serve(key, is_first_in_line, now);
+        if let Some(suspect) = self.quarantine.next_to_try() {
+            self.put_in_lane(suspect, None);
         }
-        while self.fleet.has_room()
-            && let Some(key) = self.waiting.pop_front()
-        {
-            self.domains.entry(key).and_modify(|domain| domain.is_waiting = false);
-            self.serve(key, true, now);
+        self.fleet.end_rests(now);
+        self.is_crowded = self.runs.values().any(|share| !share.line.is_empty() && share.allowance(now) > 0);
+        self.unpaced_runs = self.runs.values().filter(|share| !share.unpaced.is_empty()).count();
+        for key in std::mem::take(&mut self.dirty) {
+            self.serve(key, None, now);
+        }
+        self.call_lines(now);
+    }
+
+    /// The runs take turns to send a domain from their line, the least served first.
+    fn call_lines(&mut self, now: Instant) {
+        let mut turns: VecDeque<_> =
+            self.runs.iter().map(|(&run, share)| (share.load, run, share.line.len())).collect();
+        turns.make_contiguous().sort_unstable();
+        while let Some((load, run, calls_left)) = turns.pop_front() {
+            let share = &self.runs[&run];
+            // A metered domain may be waiting only to top up a lease that it has.
+            let has_room = self.fleet.has_room(self.is_underserved(run)) || share.is_metered() && share.granted > 0;
+            if calls_left > 0
+                && has_room
+                && share.allowance(now) > 0
+                && let Some(key) = self.share(run).line.pop_front()
+            {
+                self.serve(key, Some(run), now);
+                turns.push_back((load, run, calls_left - 1));
+            }
         }
     }
 
+    /// Such a run may overbook the workers, so that a large crawl never keeps a small one waiting.
+    fn is_underserved(&self, run: RunId) -> bool {
+        self.runs.len() > 1 && self.runs[&run].load * (self.runs.len() as u64) < self.fleet.capacity()
+    }
+
     /// When to plan again if nothing else happens.
-    pub fn next_timer(&self) -> Option<Instant> {
-        self.timers.first().map(|&(due, _)| due)
+    pub fn next_timer(&self, now: Instant) -> Option<Instant> {
+        let waiting = self.runs.values().filter(|share| !share.line.is_empty());
+        let by_rate = waiting.filter_map(|share| share.next_grant).filter(|&due| due > now);
+        by_rate.chain(self.timers.first().map(|&(due, _)| due)).min()
     }
 
     pub fn take_orders(&mut self, worker: WorkerId) -> Orders {
         std::mem::take(&mut self.fleet.get(worker).orders)
     }
 
-    /// Tickets whose domain is held for longer than their run will wait, and for how long.
-    pub fn take_refused(&mut self) -> Vec<(Ticket, Duration)> {
+    pub fn take_refused(&mut self) -> Vec<(Ticket, Refusal)> {
         std::mem::take(&mut self.refused)
     }
 

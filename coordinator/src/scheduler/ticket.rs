@@ -5,6 +5,7 @@ use std::time::Duration;
 use trawlnet_proto::{Task, Trust};
 use trawlnet_shared::identity::DomainKey;
 
+use super::Suspicion;
 use crate::store::{Queued, RunId};
 
 #[derive(Debug)]
@@ -17,6 +18,9 @@ pub struct Ticket {
     pub crawl_delay: Duration,
     /// It has its place under the run's page limit, or needs none.
     pub is_reserved: bool,
+    pub(super) suspicion: Suspicion,
+    /// Failures that were excused so that another worker could try.
+    pub(super) second_opinions: u8,
 }
 
 #[derive(Debug)]
@@ -35,6 +39,23 @@ pub struct RobotsRequest {
 }
 
 impl Ticket {
+    pub fn new(run: RunId, errand: Errand, trust: Trust, crawl_delay: Duration) -> Self {
+        let (domain, is_reserved) = match &errand {
+            Errand::Page(queued) => (queued.key.domain, false),
+            Errand::Robots(request) => (DomainKey::of(&request.url), true),
+        };
+        Self {
+            run,
+            domain,
+            errand,
+            trust,
+            crawl_delay,
+            is_reserved,
+            suspicion: Suspicion::default(),
+            second_opinions: 0,
+        }
+    }
+
     pub fn url(&self) -> &str {
         match &self.errand {
             Errand::Page(queued) => &queued.url,
@@ -58,6 +79,7 @@ impl Ticket {
             robots: matches!(self.errand, Errand::Robots(_)),
             urgent: self.is_urgent(),
             trust: self.trust.into(),
+            watched: self.suspicion.is_watched,
         }
     }
 }

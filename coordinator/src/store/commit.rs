@@ -2,6 +2,7 @@
 
 use prost::Message;
 use trawlnet_proto::{Record, Run};
+use trawlnet_shared::identity::Fingerprint;
 
 use super::{
     Changes, Leadership, Result, RunId, Store, StoreError,
@@ -13,7 +14,9 @@ impl Leadership {
     pub fn create_run(&mut self, run: &mut Run, replaces: Option<&Run>) -> Result<()> {
         self.write(|store| {
             replaces.map_or(Ok(()), |old| store.save_progress(old))?;
-            run.id = store.select("SELECT coalesce(max(id), 0) + 1 FROM runs", &[], |row| row.take::<i64>())?[0];
+            run.id = store
+                .select("UPDATE leader SET last_run = last_run + 1 RETURNING last_run", &[], |row| row.take::<i64>())?
+                [0];
             let (tally, spec) = (run.tally().encode_to_vec(), run.spec().encode_to_vec());
             store.insert(
                 "runs",
@@ -30,6 +33,13 @@ impl Leadership {
                 .sql
                 .execute("UPDATE runs SET spec = $2 WHERE id = $1", &row![run.id, &*run.spec().encode_to_vec()])?;
             store.save_progress(run)
+        })
+    }
+
+    pub fn delete_runs(&mut self, runs: &[Run]) -> Result<()> {
+        self.write(|store| {
+            store.delete("runs", ["id"], runs.iter().map(|run| row![run.id]))?;
+            runs.iter().try_for_each(|run| store.drop_run_tables(run.id))
         })
     }
 
@@ -96,11 +106,17 @@ impl Store {
     }
 
     fn apply_outcomes(&mut self, run: RunId, changes: &Changes) -> Result<()> {
-        let keys: Vec<_> =
-            changes.records.iter().map(|(_, record)| trawlnet_shared::identity::Fingerprint::of(&record.url)).collect();
-        let pages =
-            changes.records.iter().zip(&keys).map(|((position, record), key)| page_row(*position, key.into(), record));
-        self.insert(&format!("pages_{run}"), pages)?;
+        let derive =
+            |record: &Record| (Fingerprint::of(&record.url), record.body_place.as_ref().map(Message::encode_to_vec));
+        let derived: Vec<_> = changes.records.iter().map(|(_, record)| derive(record)).collect();
+        let rows = changes
+            .records
+            .iter()
+            .zip(&derived)
+            .map(|((position, record), (key, place))| page_row(*position, key, record, place.as_deref()));
+        let table = format!("pages_{run}");
+        self.delete(&table, ["position"], changes.withdrawn.iter().map(|&position| row![position]))?;
+        self.insert(&table, rows)?;
         let table = format!("skips_{run}");
         self.delete(&table, ["fingerprint"], changes.unskipped.iter().map(|key| row![key]))?;
         let skips = changes.skips.iter();
@@ -120,6 +136,11 @@ impl Store {
             &format!("jars_{run}"),
             "domain",
             changes.jars.iter().map(|(domain, cookies)| row![domain.0, cookies]),
+        )?;
+        self.replace(
+            &format!("budgets_{run}"),
+            "domain",
+            changes.budgets.iter().map(|(domain, &spent)| row![domain.0, spent]),
         )?;
         self.replace("holds", "domain", changes.holds.iter().map(|(domain, &until)| row![domain.0, until]))
     }
@@ -155,7 +176,12 @@ impl Store {
     }
 }
 
-fn page_row<'r>(position: u64, key: Value<'r>, record: &'r Record) -> [Value<'r>; 17] {
+fn page_row<'r>(
+    position: u64,
+    key: &'r Fingerprint,
+    record: &'r Record,
+    body_place: Option<&'r [u8]>,
+) -> [Value<'r>; 18] {
     let unless_empty = |bytes: &'r [u8]| Some(bytes).filter(|bytes| !bytes.is_empty());
     row![
         position,
@@ -175,5 +201,6 @@ fn page_row<'r>(position: u64, key: Value<'r>, record: &'r Record) -> [Value<'r>
         record.fields.as_ref(),
         unless_empty(&record.links),
         unless_empty(&record.body),
+        body_place,
     ]
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use super::{Backend, Database, Result, Store, StoreError, sql::row};
+use crate::clock;
 
 /// How long the lead on PostgreSQL lasts after its last renewal.
 pub const TERM: Duration = Duration::from_secs(6);
@@ -33,19 +34,27 @@ impl Database {
             Backend::Sqlite(sqlite) => Some(sqlite.lock()?),
             Backend::Postgres(_) => None,
         };
+        self.lead_with(lock)
+    }
+
+    /// Without a lock, the lead is one that lapses.
+    pub(crate) fn lead_with(&self, lock: Option<File>) -> Result<Leadership> {
         let mut store = self.connect()?;
         // A standby may have waited through an upgrade.
         store.checked_version()?;
-        let (now, asked) = (store.sql.dialect().now_ms, Instant::now());
-        let (epoch, until, left_ms) = store.leader()?;
+        let (asked, (epoch, until, left_ms)) = (clock::now(), store.leader()?);
         if left_ms > 0 && lock.is_none() {
             return Err(StoreError::InUse);
         }
         let term = if lock.is_some() { FOR_EVER } else { TERM };
-        let sql = format!("UPDATE leader SET epoch = epoch + 1, until = {now} + $1 WHERE epoch = $2 AND until = $3");
-        if store.sql.execute(&sql, &row![term.as_millis() as i64, epoch, until])? == 0 {
+        let sql = format!(
+            "UPDATE leader SET epoch = epoch + 1, until = {} + $2 WHERE epoch = $3 AND until = $4",
+            store.now_ms()
+        );
+        if store.sql.execute(&sql, &row![clock::unix_ms(), term.as_millis() as i64, epoch, until])? == 0 {
             return Err(StoreError::InUse);
         }
+        store.sql.script(store.sql.dialect().evict_writers)?;
         let quiet_for = Duration::from_millis((-left_ms).max(0).cast_unsigned());
         Ok(Leadership { store, epoch: epoch + 1, term, deadline: asked + term, quiet_for, _lock: lock })
     }
@@ -67,16 +76,21 @@ impl Database {
 }
 
 impl Store {
+    /// SQL for the time on the database's clock, given ours as `$1`.
+    fn now_ms(&self) -> String {
+        format!("coalesce({}, $1)", self.sql.dialect().now_ms)
+    }
+
     /// The epoch, its end, and the milliseconds until then.
     fn leader(&mut self) -> Result<(i64, i64, i64)> {
-        let sql = format!("SELECT epoch, until, until - {} FROM leader", self.sql.dialect().now_ms);
-        let mut rows = self.select(&sql, &[], |row| Ok((row.take()?, row.take()?, row.take()?)))?;
+        let sql = format!("SELECT epoch, until, until - {} FROM leader", self.now_ms());
+        let mut rows = self.select(&sql, &row![clock::unix_ms()], |row| Ok((row.take()?, row.take()?, row.take()?)))?;
         rows.pop().ok_or_else(|| StoreError::Damaged("the leader row is missing".into()))
     }
 
     fn extend(&mut self, epoch: i64, term: Duration) -> Result<()> {
-        let sql = format!("UPDATE leader SET until = {} + $1 WHERE epoch = $2", self.sql.dialect().now_ms);
-        match self.sql.execute(&sql, &row![term.as_millis() as i64, epoch])? {
+        let sql = format!("UPDATE leader SET until = {} + $2 WHERE epoch = $3", self.now_ms());
+        match self.sql.execute(&sql, &row![clock::unix_ms(), term.as_millis() as i64, epoch])? {
             0 => Err(StoreError::Deposed),
             _ => Ok(()),
         }
@@ -87,7 +101,7 @@ impl Leadership {
     /// A transaction that commits only under our epoch, and renews the lead.
     pub(super) fn write<T>(&mut self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
         let (value, renewed) = self.store.transaction(|store| {
-            let (value, asked) = (work(store)?, Instant::now());
+            let (value, asked) = (work(store)?, clock::now());
             store.extend(self.epoch, self.term).map(|()| (value, asked))
         })?;
         self.deadline = renewed + self.term;

@@ -2,12 +2,12 @@
 
 use std::{fmt, path::PathBuf, str::FromStr};
 
-use tokio_postgres::config::Host;
+use super::postgres_url::PostgresUrl;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Location {
     Sqlite(PathBuf),
-    Postgres(Box<tokio_postgres::Config>),
+    Postgres(Box<PostgresUrl>),
 }
 
 impl FromStr for Location {
@@ -17,11 +17,8 @@ impl FromStr for Location {
     fn from_str(text: &str) -> Result<Self, String> {
         const FORMS: &str = "write a file's path, or postgres://USER:PASSWORD@HOST/DATABASE";
         match text.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => match text.parse() {
-                Ok(config) => Ok(Self::Postgres(Box::new(config))),
-                Err(_) => Err(format!("--db is not a valid PostgreSQL URL; {FORMS}")),
-            },
-            _ if text.contains("://") || text.is_empty() => {
+            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(PostgresUrl::parse(text)?.into())),
+            _ if text.contains("://") || text.contains("password=") || text.contains("dbname=") || text.is_empty() => {
                 Err(format!("--db names no kind of store that trawlnet has; {FORMS}"))
             }
             _ => Ok(Self::Sqlite(text.into())),
@@ -34,13 +31,9 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sqlite(path) => path.display().fmt(f),
-            Self::Postgres(config) => {
-                let host = match config.get_hosts().first() {
-                    Some(Host::Tcp(name)) => name,
-                    _ => "",
-                };
-                let port = config.get_ports().first().unwrap_or(&5432);
-                write!(f, "postgres://{host}:{port}/{}", config.get_dbname().unwrap_or_default())
+            Self::Postgres(url) => {
+                let [host, port, database] = url.place();
+                write!(f, "postgres://{host}:{port}/{database}")
             }
         }
     }

@@ -5,7 +5,9 @@
 mod commit;
 mod leadership;
 mod location;
+mod mailbox;
 mod postgres;
+mod postgres_url;
 mod read;
 mod rows;
 mod schema;
@@ -16,6 +18,7 @@ mod tests;
 
 pub use leadership::{Leadership, TERM};
 pub use location::Location;
+pub use mailbox::LetterId;
 pub use read::RecordParts;
 pub use rows::{Changes, QueueKey, Queued, Rank, RobotsFile, Shortcut};
 
@@ -30,6 +33,8 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 pub enum StoreError {
     #[error("{0}")]
     Unavailable(String),
+    #[error("its disk is full")]
+    Full,
     #[error(
         "it was written by a newer trawlnet (format {found}, and this one reads up to {}); upgrade trawlnet",
         schema::VERSION
@@ -79,10 +84,15 @@ impl Database {
         Self::at(location, false)
     }
 
+    /// Removes a SQLite store with the files beside it. A process that still has it open is not disturbed.
+    pub fn remove_file(path: &std::path::Path) -> Result<()> {
+        Sqlite::open(path, false)?.remove()
+    }
+
     fn at(location: &Location, create: bool) -> Result<Self> {
         let database = Self(match location {
             Location::Sqlite(path) => Backend::Sqlite(Sqlite::open(path, create)?),
-            Location::Postgres(config) => Backend::Postgres(Postgres::open(config)?),
+            Location::Postgres(url) => Backend::Postgres(Postgres::open(url)?),
         });
         database.connect()?.migrate(create)?;
         Ok(database)

@@ -7,16 +7,16 @@ use deadpool_postgres::{Manager, Object, Pool, PoolError};
 use futures_util::{SinkExt, TryStreamExt};
 use tokio::runtime::Runtime;
 use tokio_postgres::{
-    Config, NoTls,
+    error::SqlState,
     types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
 };
 
 use super::{
     Result, StoreError,
+    postgres_url::PostgresUrl,
     sql::{Connection, Dialect, Row, Value, Visit},
 };
 
-const SCHEMA: &str = "trawlnet";
 const MAX_CONNECTIONS: usize = 8;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const COPY_CHUNK_BYTES: usize = 256 << 10;
@@ -37,11 +37,14 @@ const DIALECT: Dialect = Dialect {
     // Bodies arrive compressed: keep them in the row where they fit, and never compress them again.
     tune_pages: "ALTER TABLE {pages} SET (toast_tuple_target = 8160), \
         ALTER links SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL",
+    evict_writers: "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() \
+        AND usename = current_user AND application_name = current_setting('application_name') AND backend_xid IS NOT NULL",
 };
 
 #[derive(Clone)]
 pub struct Postgres {
     pool: Pool,
+    schema: Arc<str>,
     driver: Arc<Driver>,
 }
 
@@ -62,11 +65,11 @@ impl Drop for Driver {
 }
 
 impl Postgres {
-    pub fn open(config: &Config) -> Result<Self> {
-        let mut config = config.clone();
-        config.application_name("trawlnet").keepalives_idle(Duration::from_secs(10));
+    pub fn open(url: &PostgresUrl) -> Result<Self> {
+        let mut config = url.config.clone();
+        config.application_name(format!("trawlnet {}", url.schema)).keepalives_idle(Duration::from_secs(10));
         config.tcp_user_timeout(Duration::from_secs(30));
-        let pool = Pool::builder(Manager::new(config, NoTls))
+        let pool = Pool::builder(Manager::new(config, url.tls.clone()))
             .max_size(MAX_CONNECTIONS)
             .runtime(deadpool_postgres::Runtime::Tokio1)
             .create_timeout(Some(CONNECT_TIMEOUT))
@@ -74,22 +77,24 @@ impl Postgres {
             .build()
             .expect("a runtime is named for the timeouts");
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { pool, driver: Arc::new(Driver(Some(runtime))) })
+        Ok(Self { pool, schema: url.schema.as_str().into(), driver: Arc::new(Driver(Some(runtime))) })
     }
 
     pub fn connect(&self) -> Result<Box<dyn Connection>> {
         self.driver.run(async {
             let client = self.pool.get().await?;
             if Object::metrics(&client).recycle_count == 0 {
-                client.batch_execute(&format!("SET search_path = {SCHEMA}; {SETTINGS}")).await?;
+                client.batch_execute(&format!("SET search_path = \"{}\"; {SETTINGS}", self.schema)).await?;
             }
-            Ok(Box::new(Pooled { client, driver: self.driver.clone() }) as Box<dyn Connection>)
+            Ok(Box::new(Pooled { client, schema: self.schema.clone(), driver: self.driver.clone() })
+                as Box<dyn Connection>)
         })
     }
 }
 
 struct Pooled {
     client: Object,
+    schema: Arc<str>,
     driver: Arc<Driver>,
 }
 
@@ -125,7 +130,7 @@ impl Connection for Pooled {
         // to_regclass would answer from a cache that predates the migration we may have waited for.
         let exists = "SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'schema_version'";
         let mut version = 0;
-        if self.count(exists, &[SCHEMA])? > 0 {
+        if self.count(exists, &[&*self.schema])? > 0 {
             self.query("SELECT version FROM schema_version", &[], &mut |mut row| {
                 row.take().map(|found| version = found)
             })?;
@@ -141,10 +146,10 @@ impl Connection for Pooled {
     }
 
     fn lock_schema(&mut self) -> Result<()> {
-        self.count("SELECT pg_advisory_xact_lock(hashtext($1))", &[SCHEMA])?;
+        self.count("SELECT pg_advisory_xact_lock(hashtext($1))", &[&*self.schema])?;
         // CREATE SCHEMA IF NOT EXISTS needs a right that the owner of a ready-made schema may lack.
-        if self.count("SELECT FROM pg_namespace WHERE nspname = $1", &[SCHEMA])? == 0 {
-            self.script(&format!("CREATE SCHEMA {SCHEMA}"))?;
+        if self.count("SELECT FROM pg_namespace WHERE nspname = $1", &[&*self.schema])? == 0 {
+            self.script(&format!("CREATE SCHEMA \"{}\"", self.schema))?;
         }
         Ok(())
     }
@@ -269,6 +274,9 @@ impl<'a> FromSql<'a> for Value<'a> {
 
 impl From<tokio_postgres::Error> for StoreError {
     fn from(error: tokio_postgres::Error) -> Self {
+        if error.code() == Some(&SqlState::DISK_FULL) {
+            return Self::Full;
+        }
         // A server error's detail can quote the values of a row.
         let server = error.as_db_error().map(|error| error.message().to_owned());
         let with_cause = || error.source().map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"));

@@ -1,5 +1,7 @@
 //! Everything that reads. Each query takes a bounded range of an index.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 use prost::Message;
 use trawlnet_proto::{History, Record, Run, RunState, Skip};
@@ -30,7 +32,11 @@ pub struct RecordParts {
 
 impl RecordParts {
     fn columns(self) -> String {
-        format!("{RECORD}, {}, {}", if self.links { "links" } else { "NULL" }, if self.body { "body" } else { "NULL" })
+        format!(
+            "{RECORD}, {}, {}",
+            if self.links { "links" } else { "NULL" },
+            if self.body { "body, body_place" } else { "NULL, NULL" }
+        )
     }
 }
 
@@ -41,6 +47,10 @@ impl Store {
 
     pub fn latest_run(&mut self, name: &str) -> Result<Option<Run>> {
         Ok(self.select(&format!("{RUN} WHERE name = $1 ORDER BY number DESC LIMIT 1"), &row![name], run)?.pop())
+    }
+
+    pub fn runs_named(&mut self, name: &str) -> Result<Vec<Run>> {
+        self.select(&format!("{RUN} WHERE name = $1 ORDER BY number"), &row![name], run)
     }
 
     /// Of every crawl.
@@ -109,6 +119,15 @@ impl Store {
         Ok((found.into_iter().map(|(_, record)| record).collect(), next))
     }
 
+    /// Within a range of positions, and with them.
+    pub fn failed_records(&mut self, run: RunId, within: Range<u64>) -> Result<Vec<(u64, Record)>> {
+        let sql = format!(
+            "SELECT position, {} FROM pages_{run} WHERE position >= $1 AND position < $2 AND (status IS NULL OR status >= 400)",
+            RecordParts::default().columns()
+        );
+        self.select(&sql, &row![within.start, within.end], |row| Ok((row.take()?, record(row)?)))
+    }
+
     /// Those of the records that a shorter path can affect, with their links.
     pub fn replayable_records(&mut self, run: &Run, keys: &[Fingerprint]) -> Result<Vec<Record>> {
         let (columns, replayable) =
@@ -151,6 +170,13 @@ impl Store {
         let sql = format!("SELECT origin, fetched_at, file FROM robots_{run} WHERE origin = $1");
         let read = |row: &mut Row| Ok(RobotsFile { origin: row.take()?, fetched_at: row.take()?, file: row.take()? });
         self.select_each(&sql, origins.iter().map(|origin| row![origin]), read)
+    }
+
+    pub fn budgets(&mut self, run: RunId, domains: &[DomainKey]) -> Result<Vec<(DomainKey, u64)>> {
+        let sql = format!("SELECT domain, spent FROM budgets_{run} WHERE domain = $1");
+        self.select_each(&sql, domains.iter().map(|domain| row![domain.0]), |row| {
+            Ok((DomainKey(row.take()?), row.take()?))
+        })
     }
 
     pub fn jars(&mut self, run: RunId, domains: &[DomainKey]) -> Result<Vec<(DomainKey, Bytes)>> {
@@ -201,6 +227,7 @@ fn record(row: &mut Row) -> Result<Record> {
         fields: row.take()?,
         links: row.take::<Option<Bytes>>()?.unwrap_or_default(),
         body: row.take::<Option<Bytes>>()?.unwrap_or_default(),
+        body_place: row.take::<Option<Bytes>>()?.map(Message::decode).transpose()?,
     })
 }
 

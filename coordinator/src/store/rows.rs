@@ -83,11 +83,15 @@ pub struct Changes {
     pub requeued: Vec<Queued>,
     /// With their positions.
     pub records: Vec<(u64, Record)>,
+    /// The positions of records to delete.
+    pub withdrawn: Vec<u64>,
     pub unskipped: Vec<Fingerprint>,
     pub skips: Vec<(Fingerprint, Skip)>,
     pub roots: Vec<Root>,
     pub robots: HashMap<String, RobotsFile>,
     pub jars: HashMap<DomainKey, Bytes>,
+    /// Records so far, on each domain.
+    pub budgets: HashMap<DomainKey, u64>,
     /// Until a time in Unix milliseconds.
     pub holds: HashMap<DomainKey, i64>,
 }

@@ -6,8 +6,12 @@ use super::{Result, RunId, Store, StoreError, sql::Dialect};
 /// alters a run's tables must do so for every row of `runs`.
 const MIGRATIONS: &[&str] = &["
     -- One row. Whoever raised the epoch last leads, until that time on the database's clock.
-    CREATE TABLE leader (epoch {int} NOT NULL, until {int} NOT NULL);
-    INSERT INTO leader VALUES (0, 0);
+    -- It also counts runs, so that a deleted run's id is never used again.
+    CREATE TABLE leader (epoch {int} NOT NULL, until {int} NOT NULL, last_run {int} NOT NULL);
+    INSERT INTO leader VALUES (0, 0, 0);
+
+    -- Changes that other processes ask of the leader, and its replies.
+    CREATE TABLE mailbox (id {int} PRIMARY KEY, request {bytes} NOT NULL, reply {bytes});
 
     CREATE TABLE runs (
         id {int} PRIMARY KEY,
@@ -61,7 +65,8 @@ const RUN_TABLES: &str = "
         title TEXT,
         fields TEXT,
         links {bytes},
-        body {bytes}
+        body {bytes},
+        body_place {bytes}
     );
 
     CREATE TABLE skips_{run} (
@@ -79,6 +84,7 @@ const RUN_TABLES: &str = "
     CREATE TABLE roots_{run} (root {int} PRIMARY KEY);
     CREATE TABLE robots_{run} (origin TEXT PRIMARY KEY, fetched_at {int} NOT NULL, file {bytes} NOT NULL);
     CREATE TABLE jars_{run} (domain {int} PRIMARY KEY, cookies {bytes} NOT NULL);
+    CREATE TABLE budgets_{run} (domain {int} PRIMARY KEY, spent {int} NOT NULL);
 ";
 
 /// The pages whose outlinks a shorter path can change. Without a depth limit, only redirects.
@@ -111,6 +117,11 @@ impl Store {
             version @ 0..=VERSION => Ok(version),
             found => Err(StoreError::Newer { found }),
         }
+    }
+
+    pub(super) fn drop_run_tables(&mut self, run: RunId) -> Result<()> {
+        let tables = RUN_TABLES.split("CREATE TABLE ").skip(1).filter_map(|rest| rest.split_once("_{run}"));
+        self.sql.script(&String::from_iter(tables.map(|(table, _)| format!("DROP TABLE {table}_{run};"))))
     }
 
     pub(super) fn create_run_tables(&mut self, run: RunId, has_depth_limit: bool) -> Result<()> {

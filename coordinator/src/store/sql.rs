@@ -18,11 +18,13 @@ pub enum Value<'a> {
 pub struct Dialect {
     /// Replacements for the placeholders in `schema.rs`.
     pub schema_words: [(&'static str, &'static str); 4],
-    /// The database's clock, in Unix milliseconds.
+    /// The database's clock, in Unix milliseconds, or NULL if ours is the same.
     pub now_ms: &'static str,
     pub begin: &'static str,
     /// Run on each new `{pages}` table.
     pub tune_pages: &'static str,
+    /// Ends the transactions that earlier leaders, if frozen, would hold their locks in for ever.
+    pub evict_writers: &'static str,
 }
 
 pub type Visit<'v> = &'v mut dyn FnMut(Row) -> Result<()>;

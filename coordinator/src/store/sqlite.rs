@@ -24,9 +24,10 @@ const MAX_IDLE_CONNECTIONS: usize = 4;
 
 const DIALECT: Dialect = Dialect {
     schema_words: [("{int}", "INTEGER"), ("{bytes}", "BLOB"), ("{key}", "BLOB"), ("{clustered}", "WITHOUT ROWID")],
-    now_ms: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+    now_ms: "NULL",
     begin: "BEGIN IMMEDIATE",
     tune_pages: "",
+    evict_writers: "",
 };
 
 #[derive(Clone)]
@@ -48,7 +49,7 @@ impl Sqlite {
 
     /// Held by the process that leads. The system releases it however that process ends.
     pub fn lock(&self) -> Result<File> {
-        let file = create_private(&self.lock_path())?;
+        let file = create_private(&self.beside("-lock"))?;
         // `is_locked` takes it too, for an instant.
         for _ in 0..10 {
             match file.try_lock() {
@@ -61,12 +62,23 @@ impl Sqlite {
     }
 
     pub fn is_locked(&self) -> bool {
-        File::open(self.lock_path()).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(self.beside("-lock"))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    fn lock_path(&self) -> PathBuf {
+    pub fn remove(&self) -> Result<()> {
+        for ending in ["", "-wal", "-shm", "-lock"] {
+            match std::fs::remove_file(self.beside(ending)) {
+                Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn beside(&self, ending: &str) -> PathBuf {
         let mut path = self.path.clone().into_os_string();
-        path.push("-lock");
+        path.push(ending);
         path.into()
     }
 
@@ -217,6 +229,7 @@ impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(rusqlite::ErrorCode::NotADatabase) => Self::Foreign,
+            Some(rusqlite::ErrorCode::DiskFull) => Self::Full,
             _ => Self::Unavailable(error.to_string()),
         }
     }

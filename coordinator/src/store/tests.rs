@@ -11,7 +11,8 @@ const WHOLE: RecordParts = RecordParts { links: true, body: true };
 
 fn on_both(test: impl Fn(&Database, Leadership, Run)) {
     let folder = tempfile::tempdir().unwrap();
-    let locations = [Location::Sqlite(folder.path().join("a.db")), Postgres::shared().create_database().unwrap().parse().unwrap()];
+    let locations =
+        [Location::Sqlite(folder.path().join("a.db")), Postgres::shared().create_database().unwrap().parse().unwrap()];
     for location in locations {
         println!("on {location}");
         let database = Database::create(&location).unwrap();
@@ -35,7 +36,8 @@ fn head_of(store: &mut Store, run: &Run, domain: i64) -> Vec<Queued> {
 #[test]
 fn heads_are_read_by_cursor_and_domains_in_order() {
     on_both(|_, mut leadership, run| {
-        let enqueued = [7, -3, 5].into_iter().flat_map(|domain| (1..=40).map(move |sequence| queued(domain, sequence))).collect();
+        let enqueued =
+            [7, -3, 5].into_iter().flat_map(|domain| (1..=40).map(move |sequence| queued(domain, sequence))).collect();
         leadership.commit([(&run, &Changes { enqueued, ..Changes::default() })]).unwrap();
         let store = &mut leadership.store;
         let heads = store.queue_heads(run.id, &[(queued(-3, 38).key, 5), (queued(7, 0).key, 1)]).unwrap();

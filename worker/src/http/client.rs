@@ -14,14 +14,15 @@ use reqwest::{
     Request, Response,
     dns::{Addrs, Name, Resolve, Resolving},
 };
-use trawlnet_proto::{Access, Failure, Trust};
+use trawlnet_proto::{Access, Failure, Spec, Trust};
 use trawlnet_shared::{
     address::{Guard, parse_network},
     urls::spelled_address,
 };
+use trawlnet_tls::{Check, Verifier};
 use url::Url;
 
-use super::{OnSent, body::CODINGS, failure, tls};
+use super::{OnSent, body::CODINGS, failure};
 use crate::Options;
 
 /// The pool has no overall bound, so in a broad crawl this is what limits idle connections.
@@ -35,7 +36,8 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(access: &Access, options: &Options) -> Result<Self, String> {
+    pub fn new(spec: &Spec, options: &Options) -> Result<Self, String> {
+        let access = spec.access();
         let overrides: Vec<_> =
             access.resolve.iter().filter_map(|rule| Some((rule.host.clone(), rule.address.parse().ok()?))).collect();
         let guard = Guard {
@@ -59,7 +61,9 @@ impl Client {
                 defaults.into_iter().map(|(name, value)| (name, HeaderValue::from_static(value))).collect(),
             )
             .dns_resolver(Arc::new(GuardedResolver { guard: Arc::new(guard.clone()), overrides }))
-            .tls_backend_preconfigured(tls::config(&access.ca_certificates)?)
+            .tls_backend_preconfigured(tls_config(access)?)
+            // Just within the whole timeout, to tell a site that was never reached from a slow one.
+            .connect_timeout(Duration::from_millis(spec.pace().timeout_ms).mul_f32(0.95))
             // Each of these would make a request that the guard and the pacer know nothing of.
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
@@ -103,6 +107,15 @@ impl Client {
     pub async fn send(&self, request: Request) -> Result<Response, Failure> {
         self.http.execute(request).await.map_err(failure::classify)
     }
+}
+
+pub fn tls_config(access: &Access) -> Result<rustls::ClientConfig, String> {
+    let verifier = Verifier::new(Some(&*access.ca_certificates).filter(|pem| !pem.is_empty()), Check::Name);
+    let mut config = verifier
+        .and_then(|verifier| trawlnet_tls::client(verifier, None))
+        .map_err(|error| format!("--ca-file {error}"))?;
+    config.alpn_protocols = trawlnet_tls::http_protocols();
+    Ok(config)
 }
 
 /// A header that names a host goes to that host as a seed spells it, or else only over https on

@@ -30,12 +30,14 @@ pub fn classify(error: reqwest::Error) -> Failure {
         }
         Some(tls) => (FailureKind::Tls, tls.to_string()),
         None if error.is_dns() => (FailureKind::Dns, root.to_string()),
-        None if error.is_timeout() => (FailureKind::Timeout, root.to_string()),
+        None if error.is_timeout() => (FailureKind::Timeout, "no connection in time; --timeout allows longer".into()),
         None if error.is_connect() => (FailureKind::Connect, root.to_string()),
         None if error.is_builder() => (FailureKind::InvalidUrl, root.to_string()),
         None => (FailureKind::Protocol, format!("no whole HTTP response arrived: {root}")),
     };
-    Failure::new(kind, message)
+    let cause = root.downcast_ref::<io::Error>().map(io::Error::kind);
+    let unroutable = matches!(cause, Some(io::ErrorKind::NetworkUnreachable | io::ErrorKind::NetworkDown));
+    Failure { unreached: error.is_connect() && kind != FailureKind::Tls, unroutable, ..Failure::new(kind, message) }
 }
 
 pub fn timed_out(timeout: Duration) -> Failure {

@@ -4,9 +4,9 @@ mod body;
 mod client;
 mod failure;
 mod headers;
+mod network;
 mod on_sent;
 mod page;
-mod tls;
 
 use std::{
     panic::AssertUnwindSafe,
@@ -23,19 +23,33 @@ use url::Url;
 
 use crate::Options;
 use client::Client;
+use network::Network;
 pub use on_sent::OnSent;
 use page::{PageReader, RawPage};
 
 /// Says what a worker would find wrong with a spec, beyond what `trawlnet_shared::spec` checks.
 pub fn check_spec(spec: &Spec) -> Result<(), String> {
     PageReader::new(spec)?;
-    tls::config(&spec.access().ca_certificates).map(drop)
+    client::tls_config(spec.access()).map(drop)
+}
+
+/// What all of a worker's requests share.
+pub struct Machine {
+    pub options: Options,
+    network: Network,
+}
+
+impl Machine {
+    pub fn new(options: Options) -> Self {
+        Self { options, network: Network::default() }
+    }
 }
 
 /// Fetches for one run. With a spec that cannot be followed, every task fails and says why.
 pub struct Fetcher(Result<Tools, Failure>);
 
 struct Tools {
+    machine: Arc<Machine>,
     client: Client,
     reader: Arc<PageReader>,
     timeout: Duration,
@@ -47,6 +61,7 @@ pub struct Fetched {
     pub outcome: Outcome,
     /// Present if there are any.
     pub cookies_from: Option<Url>,
+    pub is_robots: bool,
 }
 
 /// A response that has arrived whole.
@@ -56,11 +71,11 @@ enum Download {
 }
 
 impl Fetcher {
-    pub fn new(spec: &Spec, options: &Options) -> Self {
-        let tools = Client::new(spec.access(), options).and_then(|client| {
+    pub fn new(spec: &Spec, machine: &Arc<Machine>) -> Self {
+        let tools = Client::new(spec, &machine.options).and_then(|client| {
             let (timeout, max_body) =
                 (Duration::from_millis(spec.pace().timeout_ms), spec.access().max_body_bytes as usize);
-            Ok(Tools { client, reader: Arc::new(PageReader::new(spec)?), timeout, max_body })
+            Ok(Tools { machine: machine.clone(), client, reader: Arc::new(PageReader::new(spec)?), timeout, max_body })
         });
         Self(tools.map_err(|problem| Failure::new(FailureKind::Internal, problem)))
     }
@@ -79,6 +94,7 @@ impl Fetcher {
             let mut fetched = Fetched {
                 outcome: Outcome { task: task.id, fetched_at: unix_ms(), ..Outcome::default() },
                 cookies_from: None,
+                is_robots: task.robots,
             };
             let attempt = async {
                 let tools = self.0.as_ref().map_err(Clone::clone)?;
@@ -92,6 +108,10 @@ impl Fetcher {
             };
             // A fault in a parser must cost one URL, not the worker.
             let result = AssertUnwindSafe(attempt).catch_unwind().await.unwrap_or_else(|_| Err(failure::crashed()));
+            if let (Err(failure), Ok(Tools { machine, .. })) = (&result, &self.0) {
+                let is_standalone = machine.options.allow_private.is_some();
+                fetched.outcome.worker_is_offline = Box::pin(machine.network.is_to_blame(failure, is_standalone)).await;
+            }
             fetched.outcome.result = Some(result.map_or_else(outcome::Result::Failure, outcome::Result::Answer));
             fetched.outcome.took_us = started.elapsed().as_micros() as u64;
             fetched
@@ -108,6 +128,7 @@ impl Tools {
         fetched: &mut Fetched,
     ) -> Result<Download, Failure> {
         let mut response = self.client.send(request).await?;
+        self.machine.network.answered(response.remote_addr());
         fetched.outcome.pause_ms = headers::pause(response.status(), response.headers()).as_millis() as u64;
         if !is_robots {
             fetched.outcome.set_cookies =

@@ -10,18 +10,21 @@ use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
 
 /// An empty request body with a callback. reqwest has no hook for the write, but hyper drops an
-/// empty body as it encodes the request's head, which is after any connecting and handshaking.
-pub struct OnSent(Box<dyn Fn() + Send + Sync>);
+/// empty body as it encodes the request's head, and writes that head before its task yields. So the
+/// callback runs in a task of its own, which tokio runs next.
+pub struct OnSent(Option<Box<dyn FnOnce() + Send + Sync>>);
 
 impl OnSent {
-    pub fn new(callback: impl Fn() + Send + Sync + 'static) -> Self {
-        Self(Box::new(callback))
+    pub fn new(callback: impl FnOnce() + Send + Sync + 'static) -> Self {
+        Self(Some(Box::new(callback)))
     }
 }
 
 impl Drop for OnSent {
     fn drop(&mut self) {
-        self.0();
+        if let (Some(callback), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(async { callback() });
+        }
     }
 }
 

@@ -30,9 +30,13 @@ impl Cluster {
 impl User {
     /// Also returns its URL.
     pub fn start_coordinator(&self, flags: &str) -> (Process, String) {
-        let process = self.start(&format!("coordinator --listen 127.0.0.1:0 {flags}"));
+        let process = self.start(&format!(
+            "coordinator {flags} {}",
+            if flags.contains("--listen") { "" } else { "--listen 127.0.0.1:0" }
+        ));
         process.wait_for_log("listening on ");
-        let address = process.log().split("listening on ").nth(1).unwrap().split_whitespace().next().unwrap().to_owned();
+        let address =
+            process.log().split("listening on ").nth(1).unwrap().split_whitespace().next().unwrap().to_owned();
         (process, format!("http://{address}"))
     }
 

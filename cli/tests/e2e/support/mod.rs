@@ -1,10 +1,17 @@
 mod cluster;
+mod relay;
 mod site;
 mod user;
 
-use std::time::{Duration, Instant};
+use std::{
+    io::{self, Read, Write},
+    net::TcpStream,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 pub use cluster::Cluster;
+pub use relay::Relay;
 pub use site::{Hit, Reply, Site};
 pub use user::{Ended, Process, User};
 
@@ -21,4 +28,24 @@ pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items = Vec::from_iter(items);
     items.sort();
     items
+}
+
+/// A certificate and its key, as PEM. Like `openssl req -x509`, it calls itself an authority.
+pub fn self_signed(host: &str) -> [String; 2] {
+    let (mut parameters, key) =
+        (rcgen::CertificateParams::new([host.to_owned()]).unwrap(), rcgen::KeyPair::generate().unwrap());
+    parameters.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    [parameters.self_signed(&key).unwrap().pem(), key.serialize_pem()]
+}
+
+/// The one that cargo built for the tests, unless TRAWLNET names another.
+pub fn binary() -> PathBuf {
+    std::env::var_os("TRAWLNET").map_or(env!("CARGO_BIN_EXE_trawlnet").into(), Into::into)
+}
+
+/// The status line and the body of a plain HTTP answer, or an error.
+pub fn http_get(address: &str, path: &str) -> io::Result<String> {
+    let (mut socket, mut answer) = (TcpStream::connect(address.trim_start_matches("http://"))?, String::new());
+    write!(socket, "GET {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")?;
+    socket.read_to_string(&mut answer).map(|_| answer)
 }

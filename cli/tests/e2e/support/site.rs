@@ -8,7 +8,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustls::{ServerConfig, ServerConnection, StreamOwned, pki_types::PrivateKeyDer};
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use trawlnet_tls::Identity;
 
 #[derive(Clone, Debug)]
 pub struct Hit {
@@ -53,7 +54,9 @@ impl Reply {
     }
 
     pub fn links(targets: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        Self::html(String::from_iter(targets.into_iter().map(|target| format!("<a href=\"{}\">x</a>", target.as_ref()))))
+        Self::html(String::from_iter(
+            targets.into_iter().map(|target| format!("<a href=\"{}\">x</a>", target.as_ref())),
+        ))
     }
 
     pub fn leaf() -> Self {
@@ -84,7 +87,9 @@ pub struct Site {
 impl Site {
     /// Any other path is a 404.
     pub fn of<const N: usize>(pages: [(&'static str, Reply); N]) -> Self {
-        Self::serve(move |hit| pages.iter().find(|(path, _)| *path == hit.path).map_or(Reply::status(404), |page| page.1.clone()))
+        Self::serve(move |hit| {
+            pages.iter().find(|(path, _)| *path == hit.path).map_or(Reply::status(404), |page| page.1.clone())
+        })
     }
 
     /// `/` and then `/1` to `/{pages - 1}`, each linking to four more and back to `/`.
@@ -104,12 +109,9 @@ impl Site {
 
     /// Also returns its self-signed certificate.
     pub fn serve_tls(host: &str, handler: impl Fn(&Hit) -> Reply + Send + Sync + 'static) -> (Self, String) {
-        let made = rcgen::generate_simple_self_signed([host.to_owned()]).unwrap();
-        let key = PrivateKeyDer::try_from(made.signing_key.serialize_der()).unwrap();
-        #[allow(deprecated, reason = "the crawler uses this provider")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap().with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key);
-        (Self::listen(Arc::new(handler), Some(Arc::new(config.unwrap()))), made.cert.pem())
+        let [certificate, key] = super::self_signed(host);
+        let config = Identity::from_pem(certificate.as_bytes(), key.as_bytes()).and_then(trawlnet_tls::server);
+        (Self::listen(Arc::new(handler), Some(Arc::new(config.unwrap()))), certificate)
     }
 
     fn listen(handler: Arc<Handler>, tls: Option<Arc<ServerConfig>>) -> Self {
@@ -121,7 +123,9 @@ impl Site {
                 let (handler, log, tls) = (handler.clone(), log.clone(), tls.clone());
                 socket.set_nodelay(true).unwrap();
                 thread::spawn(move || match tls {
-                    Some(tls) => converse(StreamOwned::new(ServerConnection::new(tls).unwrap(), socket), &*handler, &log),
+                    Some(tls) => {
+                        converse(StreamOwned::new(ServerConnection::new(tls).unwrap(), socket), &*handler, &log)
+                    }
                     None => converse(socket, &*handler, &log),
                 });
             }
@@ -158,7 +162,8 @@ fn converse(stream: impl Read + Write, handler: &Handler, log: &Mutex<Vec<Hit>>)
     loop {
         let head: Vec<_> = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
-        let headers = head.iter().filter_map(|line| line.split_once(": ")).map(|(key, value)| (key.into(), value.into()));
+        let headers =
+            head.iter().filter_map(|line| line.split_once(": ")).map(|(key, value)| (key.into(), value.into()));
         let hit = Hit { path: path.into(), at: Instant::now(), headers: headers.collect() };
         log.lock().unwrap().push(hit.clone());
         let Reply { status, headers, body, latency } = handler(&hit);

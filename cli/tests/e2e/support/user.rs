@@ -39,8 +39,11 @@ impl User {
 
     /// The line is split as a shell would.
     pub fn start(&self, line: &str) -> Process {
+        self.spawn(Command::new(super::binary()), line)
+    }
+
+    pub fn spawn(&self, mut command: Command, line: &str) -> Process {
         let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
-        let mut command = Command::new(env!("CARGO_BIN_EXE_trawlnet"));
         command.args(shlex::split(line).unwrap()).current_dir(&self.folder).env_clear().envs(self.environment.clone());
         let share = |file: &NamedTempFile| File::try_clone(file.as_file()).unwrap();
         let child = command.stdin(Stdio::piped()).stdout(share(&stdout)).stderr(share(&stderr)).spawn().unwrap();
@@ -79,6 +82,14 @@ impl Process {
         kill(Pid::from_raw(self.child.id().cast_signed()), signal).unwrap();
     }
 
+    pub fn kill(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.stderr).unwrap()
     }
@@ -91,7 +102,7 @@ impl Process {
     #[track_caller]
     pub fn wait(mut self) -> Ended {
         self.child.stdin.take();
-        wait_until("the process ends", || self.child.try_wait().unwrap().is_some());
+        wait_until("the process ends", || self.has_ended());
         let code = self.child.wait().unwrap().code();
         Ended { code, stdout: fs::read_to_string(&self.stdout).unwrap(), stderr: self.log() }
     }
@@ -99,7 +110,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
+        self.kill();
         if std::thread::panicking() {
             eprintln!("--- process {}\n{}", self.child.id(), self.log());
         }
@@ -116,7 +127,12 @@ pub struct Ended {
 impl Ended {
     #[track_caller]
     pub fn expect(self, code: i32, words: &str) -> Self {
-        assert!(self.code == Some(code) && self.stderr.contains(words), "wanted {code} and {words:?}: {:?} {}", self.code, self.stderr);
+        assert!(
+            self.code == Some(code) && self.stderr.contains(words),
+            "wanted {code} and {words:?}: {:?} {}",
+            self.code,
+            self.stderr
+        );
         self
     }
 
@@ -126,7 +142,10 @@ impl Ended {
 
     #[track_caller]
     pub fn record(&self, url: &str) -> Value {
-        self.records().into_iter().find(|record| record["url"] == url).unwrap_or_else(|| panic!("{url} is not in {self:?}"))
+        self.records()
+            .into_iter()
+            .find(|record| record["url"] == url)
+            .unwrap_or_else(|| panic!("{url} is not in {self:?}"))
     }
 
     /// Sorted, with repeats.

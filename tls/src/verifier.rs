@@ -1,40 +1,31 @@
-//! Which certificates a crawl trusts.
+//! Which certificates are trusted.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
     client::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
     },
-    crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature},
-    pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
+    crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature},
+    pki_types::{CertificateDer, ServerName, UnixTime},
     server::ParsedCertificate,
 };
+
+use crate::{TlsError, certificates, provider};
 
 /// Loading these takes longer than a small crawl over http, so it waits for the first handshake.
 static SYSTEM_ROOTS: LazyLock<RootCertStore> =
     LazyLock::new(|| roots_of(rustls_native_certs::load_native_certs().certs));
 
-/// Trusts the certificates in `pem`, or the system's roots if it is empty.
-pub fn config(pem: &[u8]) -> Result<ClientConfig, String> {
-    let given: Vec<_> = CertificateDer::pem_slice_iter(pem).map_while(Result::ok).collect();
-    let roots = roots_of(given.clone());
-    if roots.is_empty() && !pem.is_empty() {
-        return Err("--ca-file holds no certificate; it must be PEM, starting with -----BEGIN CERTIFICATE-----".into());
-    }
-    #[allow(deprecated, reason = "it lacks only post-quantum key exchange, and builds with a C compiler alone")]
-    let provider = Arc::new(ring::default_provider());
-    let verifier = Verifier { given, roots, algorithms: provider.signature_verification_algorithms };
-    let mut config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth();
-    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-    Ok(config)
+/// How far a server's certificate is checked. Only PostgreSQL's `sslmode` asks for less than all.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Check {
+    Nothing,
+    Issuer,
+    /// The issuer too.
+    Name,
 }
 
 fn roots_of(certificates: Vec<CertificateDer>) -> RootCertStore {
@@ -45,10 +36,24 @@ fn roots_of(certificates: Vec<CertificateDer>) -> RootCertStore {
 
 /// rustls's own checks, with roots that load late and with room for a self-signed server.
 #[derive(Debug)]
-struct Verifier {
+pub struct Verifier {
     given: Vec<CertificateDer<'static>>,
     roots: RootCertStore,
+    check: Check,
     algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl Verifier {
+    /// Trusts the certificates in `pem`, or else the system's roots.
+    pub fn new(pem: Option<&[u8]>, check: Check) -> Result<Self, TlsError> {
+        let given = pem.map(certificates).transpose()?.unwrap_or_default();
+        Ok(Self {
+            roots: roots_of(given.clone()),
+            given,
+            check,
+            algorithms: provider().signature_verification_algorithms,
+        })
+    }
 }
 
 impl ServerCertVerifier for Verifier {
@@ -60,6 +65,9 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
+        if self.check == Check::Nothing {
+            return Ok(ServerCertVerified::assertion());
+        }
         let parsed = ParsedCertificate::try_from(leaf)?;
         let roots = if self.given.is_empty() { &SYSTEM_ROOTS } else { &self.roots };
         match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all) {
@@ -69,7 +77,10 @@ impl ServerCertVerifier for Verifier {
                 if self.given.iter().any(|given| given == leaf) => {}
             verdict => verdict?,
         }
-        verify_server_name(&parsed, name).map(|()| ServerCertVerified::assertion())
+        if self.check == Check::Name {
+            verify_server_name(&parsed, name)?;
+        }
+        Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(

@@ -1,0 +1,47 @@
+//! `retry`: failed records are taken back and their URLs queued again, so each still ends with one.
+
+use foldhash::HashMap;
+use trawlnet_proto::History;
+use trawlnet_shared::identity::Fingerprint;
+
+use super::{Frontier, admit::Offer, uncount};
+use crate::store::{Rank, Result, Store};
+
+/// Of positions. It bounds both the rows read and the rows changed in one step.
+const STEP_BYTES: u64 = 8 << 20;
+
+impl Frontier {
+    pub fn begin_retry(&mut self) {
+        let tally = self.tally();
+        (tally.retry_from, tally.retry_until, tally.is_out_of_time) = (0, tally.stored_bytes, false);
+    }
+
+    pub fn is_withdrawing(&self) -> bool {
+        self.run.tally().retry_from < self.run.tally().retry_until
+    }
+
+    /// Takes one bounded step. Call it between batches.
+    pub fn withdraw_failures(&mut self, store: &mut Store) -> Result<()> {
+        let (from, until) = (self.run.tally().retry_from, self.run.tally().retry_until);
+        let failed = store.failed_records(self.run.id, from..until.min(from + STEP_BYTES))?;
+        self.tally().retry_from = from + STEP_BYTES;
+        let keys: Vec<_> = failed.iter().map(|(_, record)| Fingerprint::of(&record.url)).collect();
+        let ranks: HashMap<_, _> = store.ranks(self.run.id, &keys)?.into_iter().collect();
+        for ((position, record), key) in failed.into_iter().zip(keys) {
+            let tally = self.tally();
+            tally.records -= 1;
+            tally.withdrawn += 1;
+            tally.bytes = tally.bytes.saturating_sub(record.size());
+            match record.status {
+                Some(status) => uncount(&mut tally.statuses, status),
+                None => uncount(&mut tally.errors, record.error_kind().to_owned()),
+            }
+            self.changes.withdrawn.push(position);
+            self.freed_places += 1;
+            let rank = ranks.get(&key).copied().unwrap_or(Rank(record.depth.cast_signed()));
+            let history = Some(History { was_withdrawn: true, ..History::default() }.into());
+            self.enqueue(Offer { history, ..Offer::new(record.url, rank, record.parent.map(Into::into)) });
+        }
+        Ok(())
+    }
+}

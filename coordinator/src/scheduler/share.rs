@@ -1,0 +1,60 @@
+//! One run's share of the cluster, and the limits that hold over all its domains.
+
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
+
+use foldhash::HashSet;
+use trawlnet_proto::Pace;
+use trawlnet_shared::identity::DomainKey;
+
+/// A run that falls behind its rate may catch up by this much, which covers a commit.
+const CATCH_UP: Duration = Duration::from_millis(20);
+
+#[derive(Default)]
+pub struct Share {
+    pub pace: Pace,
+    pub is_paused: bool,
+    /// Places under the page limit that no ticket has yet.
+    pub unreserved: u64,
+    /// Tickets that are with workers.
+    pub granted: u64,
+    /// Of the leases that were opened for it.
+    pub load: u64,
+    /// Domains that wait for room on a worker, or for the run's allowance, in order of arrival.
+    pub line: VecDeque<DomainKey>,
+    /// Domains with work and no delay, which divide the run's slots evenly.
+    pub unpaced: HashSet<DomainKey>,
+    /// When the rate next allows a request.
+    pub next_grant: Option<Instant>,
+}
+
+impl Share {
+    pub fn new(pace: Pace, unreserved: u64) -> Self {
+        Self { pace, unreserved, ..Self::default() }
+    }
+
+    /// A limit over all domains is kept at the grant, so tasks must not then wait on a worker.
+    pub fn is_metered(&self) -> bool {
+        self.pace.interval_ns.is_some() || self.pace.max_in_flight.is_some()
+    }
+
+    /// How many tickets may be granted now.
+    pub fn allowance(&self, now: Instant) -> u64 {
+        let by_flight = self.pace.max_in_flight.map_or(u64::MAX, |cap| u64::from(cap).saturating_sub(self.granted));
+        let by_rate = self.pace.interval_ns.map_or(u64::MAX, |interval| {
+            now.checked_duration_since(self.due(now)).map_or(0, |behind| 1 + behind.as_nanos() as u64 / interval)
+        });
+        if self.is_paused { 0 } else { by_flight.min(by_rate) }
+    }
+
+    pub fn grant_one(&mut self, now: Instant) {
+        self.granted += 1;
+        self.next_grant = self.pace.interval_ns.map(|interval| self.due(now) + Duration::from_nanos(interval));
+    }
+
+    fn due(&self, now: Instant) -> Instant {
+        self.next_grant.map_or(now, |due| due.max(now.checked_sub(CATCH_UP).unwrap_or(now)))
+    }
+}
