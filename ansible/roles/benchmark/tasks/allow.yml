@@ -9,7 +9,7 @@
   ansible.builtin.copy:
     content: |
       [Service]
-      Environment="BENCHMARK_ARGUMENTS=--allow-private {{ benchmark_address }}/32"
+      Environment="EXTRA_ARGUMENTS=--allow-private {{ benchmark_address }}/32"
     dest: "{{ trawlnet_benchmark_drop_in }}"
     mode: "0644"
 

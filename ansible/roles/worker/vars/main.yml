@@ -7,8 +7,6 @@ worker_environment:
   TRAWLNET_TOKEN: "{{ trawlnet_worker_token }}"
   TRAWLNET_HEALTH: "{{ worker_health_address }}"
 
-# systemd fills in $BENCHMARK_ARGUMENTS, which is set only while the benchmark runs.
 worker_arguments:
   - "{{ '--concurrency ' ~ trawlnet_concurrency if trawlnet_concurrency | int else '' }}"
   - "{{ '--allow-private ' ~ trawlnet_allow_private | join(',') if trawlnet_allow_private else '' }}"
-  - $BENCHMARK_ARGUMENTS
