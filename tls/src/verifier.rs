@@ -72,9 +72,12 @@ impl ServerCertVerifier for Verifier {
         let roots = if self.given.is_empty() { &SYSTEM_ROOTS } else { &self.roots };
         match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all) {
             // `openssl req -x509` marks its certificate as an authority, which webpki refuses in a
-            // server once it has checked the dates. The user has named this very certificate.
-            Err(Error::InvalidCertificate(CertificateError::Other(_)))
-                if self.given.iter().any(|given| given == leaf) => {}
+            // server once it has checked the dates. It passes if the user has named this very one.
+            Err(Error::InvalidCertificate(CertificateError::Other(cause)))
+                if matches!(cause.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity)) =>
+            {
+                self.given.iter().find(|&given| given == leaf).ok_or(CertificateError::UnknownIssuer)?;
+            }
             verdict => verdict?,
         }
         if self.check == Check::Name {

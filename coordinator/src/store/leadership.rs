@@ -100,9 +100,15 @@ impl Store {
 impl Leadership {
     /// A transaction that commits only under our epoch, and renews the lead.
     pub(super) fn write<T>(&mut self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
-        let (value, renewed) = self.store.transaction(|store| {
+        let written = self.store.transaction(|store| {
             let (value, asked) = (work(store)?, clock::now());
             store.extend(self.epoch, self.term).map(|()| (value, asked))
+        });
+        // The epoch is checked last, so that a frozen leader holds no lock on it. Until then, the
+        // work of a successor looks like damage.
+        let (value, renewed) = written.map_err(|error| match self.store.leader() {
+            Ok((epoch, ..)) if epoch != self.epoch => StoreError::Deposed,
+            _ => error,
         })?;
         self.deadline = renewed + self.term;
         Ok(value)
