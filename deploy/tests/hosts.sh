@@ -59,7 +59,11 @@ boot_host() {
     : >"$root/etc/resolv.conf"
     echo "$name" >"$root/etc/hostname"
     echo "127.0.0.1 localhost $name" >"$root/etc/hosts"
-    install -D -m 600 "$work/ssh-key.pub" "$root/root/.ssh/authorized_keys"
+    # One key opens root, as on a droplet, and admin, who has sudo.
+    useradd --root "$root" --create-home admin
+    echo 'admin ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/admin"
+    install -m 644 "$work/ssh-key.pub" "$root/etc/ssh/authorized_keys"
+    echo 'AuthorizedKeysFile /etc/ssh/authorized_keys' >"$root/etc/ssh/sshd_config.d/test.conf"
     (
         # In one cgroup, the hosts would take each other's services for their own.
         for cgroup in $(tracking_cgroups); do
