@@ -3,8 +3,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let files = ["control", "stored", "work"].map(|name| format!("trawlnet/v1/{name}.proto"));
     tonic_prost_build::configure()
         .bytes(".")
+        .boxed(".trawlnet.v1.Record.leads")
+        .boxed(".trawlnet.v1.Record.note")
+        .boxed(".trawlnet.v1.Answer.leads")
         .btree_map(".")
-        .skip_debug([".trawlnet.v1.Header"])
+        .skip_debug([".trawlnet.v1.Header", ".trawlnet.v1.Proxy", ".trawlnet.v1.Cookie"])
         .compile_fds(protox::compile(files, ["."])?)?;
     Ok(())
 }

@@ -24,6 +24,8 @@ pub struct Records<'c> {
     request: ReadRecordsRequest,
     pub read: u64,
     withdrawn: u64,
+    /// As reading began.
+    late_notes: u64,
     unwritten: Vec<Record>,
     next_poll: Option<Instant>,
 }
@@ -34,7 +36,15 @@ impl<'c> Records<'c> {
         let extraction = run.spec().extraction();
         let (with_links, with_bodies) = (extraction.with_links, extraction.with_html);
         let request = ReadRecordsRequest { run: run.id, cursor: 0, with_links, with_bodies, wait };
-        Self { client, request, read: 0, withdrawn: run.tally().withdrawn, unwritten: Vec::new(), next_poll: None }
+        Self {
+            client,
+            request,
+            read: 0,
+            withdrawn: run.tally().withdrawn,
+            late_notes: run.tally().late_notes,
+            unwritten: Vec::new(),
+            next_poll: None,
+        }
     }
 
     /// Takes one page to the outputs. If a retry has withdrawn records, they start again instead.
@@ -68,7 +78,28 @@ impl<'c> Records<'c> {
         }
     }
 
-    pub async fn flush(&mut self, outputs: Outputs<Record>) -> Result<Outputs<Record>> {
+    /// Writes an ended run's files again if a feed or sitemap may have described a page after it was read.
+    pub async fn amend(&mut self, mut outputs: Outputs<Record>, run: &Run) -> Result<Outputs<Record>> {
+        outputs.0.retain(Output::can_restart);
+        if self.late_notes == run.tally().late_notes || outputs.0.is_empty() {
+            return Ok(outputs);
+        }
+        *self = Self::new(self.client, run, false);
+        self.copy_all(outputs.restart()?, run).await
+    }
+
+    /// A running crawl would always have more, so it stops at the count that it began with.
+    pub async fn copy_all(&mut self, mut outputs: Outputs<Record>, run: &Run) -> Result<Outputs<Record>> {
+        let mut wanted = run.tally().records;
+        while self.read < wanted {
+            let latest;
+            (outputs, latest) = self.copy_to(outputs, |_| {}).await?;
+            wanted = wanted.min(latest.tally().records);
+        }
+        self.flush(outputs).await
+    }
+
+    async fn flush(&mut self, outputs: Outputs<Record>) -> Result<Outputs<Record>> {
         outputs.write(std::mem::take(&mut self.unwritten)).await
     }
 }

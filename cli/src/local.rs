@@ -24,7 +24,7 @@ pub struct LocalCluster {
 }
 
 impl LocalCluster {
-    pub async fn start(location: Location, concurrency: u32) -> Result<Self> {
+    pub async fn start(location: Location, options: Options) -> Result<Self> {
         let lead = move || {
             Database::create(&location)
                 .and_then(Coordinator::for_one_process)
@@ -32,7 +32,6 @@ impl LocalCluster {
         };
         let coordinator = blocking(lead).await?;
         let (mode, modes) = watch::channel(Mode::Work);
-        let options = Options { concurrency, allow_private: None };
         let worker = tokio::spawn(trawlnet_worker::run(InProcess(coordinator.handle()), options, modes));
         Ok(Self { coordinator, worker, mode })
     }

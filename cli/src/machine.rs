@@ -3,8 +3,14 @@
 use std::sync::LazyLock;
 
 use tokio::runtime::{Builder, Runtime};
+use trawlnet_worker::{Options, Proxies};
 
 use crate::error::{Error, Result};
+
+/// For the store, the outputs and the coordinator.
+const RESERVED_DESCRIPTORS: u64 = 64;
+/// Each takes some 40 KB over TLS.
+const MAX_CONNECTIONS: u32 = 3072;
 
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, Into::into));
 /// The soft limit is usually 1024 for the sake of `select`, which nothing here uses.
@@ -17,17 +23,17 @@ pub fn runtime() -> Result<Runtime> {
     runtime.map_err(|error| Error::Failed(format!("cannot start threads: {error}")))
 }
 
-/// Requests in flight. Most descriptors are left for connections that wait to be used again.
-pub fn concurrency(asked: Option<u32>) -> u32 {
-    let fitting = (*DESCRIPTORS / 4).clamp(1, u32::MAX.into()) as u32;
-    match asked {
-        Some(asked) if asked > 2 * fitting => {
-            tracing::warn!("--concurrency is lowered to {}, to fit `ulimit -n` of {}", 2 * fitting, *DESCRIPTORS);
-            2 * fitting
-        }
-        Some(asked) => asked,
-        None => fitting.min(256 * (*CORES).min(8) as u32),
+/// A worker that fits. A request may hold two descriptors while it looks up a name or connects, and
+/// the rest go to connections that wait to be used again.
+pub fn worker(concurrency: Option<u32>) -> Options {
+    let spare = DESCRIPTORS.saturating_sub(RESERVED_DESCRIPTORS).min(u32::MAX.into()) as u32;
+    let most = (spare / 3).max(1);
+    if concurrency.is_some_and(|asked| asked > most) {
+        tracing::warn!("--concurrency is lowered to {most}, to fit `ulimit -n` of {}", *DESCRIPTORS);
     }
+    let concurrency = concurrency.unwrap_or(256 * (*CORES).min(8) as u32).min(most);
+    let connections = spare.saturating_sub(2 * concurrency).min(MAX_CONNECTIONS.max(2 * concurrency)) as usize;
+    Options { concurrency, connections, allow_private: None, name_servers: Vec::new(), proxies: Proxies::default() }
 }
 
 /// Listens from now on, and completes at Ctrl-C or SIGTERM.

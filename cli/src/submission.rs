@@ -1,6 +1,6 @@
 //! Starting or resuming a run, and streaming its seeds to it.
 
-use trawlnet_proto::{AddSeedsRequest, Run, Spec, StartRequest};
+use trawlnet_proto::{AddSeedsRequest, Run, Seed, StartRequest};
 use trawlnet_shared::spec::refusal_to_resume;
 
 use crate::{
@@ -13,12 +13,13 @@ pub struct Submission {
     request: StartRequest,
     seeds: Seeds,
     /// Read before the run starts, so that a list that must be refused starts none.
-    first_batch: Vec<String>,
+    first_batch: Vec<Seed>,
 }
 
 impl Submission {
-    pub fn new(name: String, spec: Spec, seeds: Seeds, fresh: bool, detached: bool) -> Self {
-        Self { request: StartRequest { name, spec: Some(spec), fresh, detached }, seeds, first_batch: Vec::new() }
+    pub fn new(mut request: StartRequest, seeds: Seeds) -> Self {
+        request.spec.get_or_insert_default().extraction.get_or_insert_default().seed_columns = seeds.columns.clone();
+        Self { request, seeds, first_batch: Vec::new() }
     }
 
     pub async fn start(&mut self, client: &Client) -> Result<Run> {
@@ -44,16 +45,16 @@ impl Submission {
     }
 
     pub async fn send_seeds(mut self, client: &Client, run: &Run) -> Result<()> {
-        let mut urls = std::mem::take(&mut self.first_batch);
+        let mut seeds = std::mem::take(&mut self.first_batch);
         loop {
             let request =
-                AddSeedsRequest { run: run.id, urls, last: self.seeds.has_ended, position: Some(self.seeds.position) };
+                AddSeedsRequest { run: run.id, seeds, last: self.seeds.has_ended, position: Some(self.seeds.position) };
             let headers = self.header_count();
             let run = client.add_seeds(request).await?;
             if run.tally().seeding_closed || !run.is_open() {
                 break;
             }
-            urls = self.next_batch().await?;
+            seeds = self.next_batch().await?;
             // These seeds have brought logins of their own.
             if self.header_count() > headers {
                 client.start(self.request.clone()).await?;
@@ -62,7 +63,7 @@ impl Submission {
         Ok(())
     }
 
-    async fn next_batch(&mut self) -> Result<Vec<String>> {
+    async fn next_batch(&mut self) -> Result<Vec<Seed>> {
         self.seeds.batch(u64::MAX, self.request.spec.get_or_insert_default()).await
     }
 

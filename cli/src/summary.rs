@@ -7,6 +7,9 @@ use indicatif::HumanCount;
 use trawlnet_proto::{Record, Run, Skip, unix_ms};
 use trawlnet_shared::urls::{Parts, domain_of};
 
+/// The skip reasons that explain no missing page.
+const NOT_OF_LINKS: [&str; 2] = ["no_https", "unread_sitemap"];
+
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
@@ -21,6 +24,7 @@ pub fn breakdown(run: &Run) -> String {
         ("redirected", statuses(300..400).filter(|(name, _)| name != "HTTP 304").collect(), true),
         ("failed", statuses(400..u32::MAX).chain(named(&tally.errors)).collect(), true),
         ("skipped", named(&tally.skips).collect(), true),
+        ("sitemaps", vec![("read".into(), tally.sitemaps)], false),
         ("queued", vec![(if tally.is_out_of_time { "when the time was up" } else { "" }.into(), tally.queued)], false),
     ];
     let line = |(label, mut reasons, is_itemised): (&str, Vec<(String, u64)>, bool)| {
@@ -37,8 +41,7 @@ pub fn breakdown(run: &Run) -> String {
 }
 
 pub fn why_stopped(run: &Run) -> Option<String> {
-    let errors = counted(run.spec().pace().max_errors().into(), "error");
-    run.tally().stopped_by.as_ref().map(|last| format!("paused after {errors} in a row, the last at {last}"))
+    run.tally().stopped_by.as_ref().map(|cause| format!("paused {cause}"))
 }
 
 /// From its start to its end or to now, interruptions included.
@@ -50,17 +53,18 @@ pub fn age(run: &Run) -> impl Display {
     }
 }
 
-/// Whether a crawl that follows links ended with little but its seeds and their redirects.
+/// Whether a crawl that looks beyond its seeds ended with little but its seeds and their redirects.
 pub fn found_only_seeds(run: &Run) -> bool {
     let tally = run.tally();
     let redirects: u64 = tally.statuses.range(300..400).map(|(_, count)| count).sum();
-    run.spec().frontier().follow_links && tally.records - redirects <= tally.seeds
+    run.spec().frontier().follows_anything() && tally.records - redirects <= tally.seeds
 }
 
 /// `skips` is a sample of the run's.
 pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> String {
     let tally = run.tally();
-    let commonest = tally.skips.iter().max_by_key(|&(reason, count)| (reason != "scope", count));
+    let of_links = tally.skips.iter().filter(|(reason, _)| !NOT_OF_LINKS.contains(&reason.as_str()));
+    let commonest = of_links.max_by_key(|&(reason, count)| (reason != "scope", count));
     let (cause, fix) = match commonest.map(|(reason, _)| reason.as_str()) {
         _ if tally.is_out_of_time => ("the time was up", "raise --max-time".into()),
         _ if tally.queued > 0 => ("the page limit was reached", "raise --max-pages".into()),
@@ -71,8 +75,15 @@ pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> String {
         Some("exclude") => ("the links match --exclude", "narrow that pattern".into()),
         Some("domain_budget") => ("the budget was spent", "raise --max-pages-per-domain".into()),
         Some("max_depth") => ("the links are too deep", "raise --max-depth".into()),
-        Some("robots") => ("robots.txt forbids the links", "only the site's owner can allow them".into()),
+        Some("robots") => {
+            ("robots.txt forbids the links", "if the site is your own, --ignore-robots fetches them".into())
+        }
         Some("nofollow") => ("the page asks that its links not be followed (nofollow)", "give them as seeds".into()),
+        Some("blocked") => ("the links match --block-domain", "narrow that list".into()),
+        Some("trap") => ("the links repeat themselves, as in a trap", "--max-repeats 0 would follow them".into()),
+        _ if !run.spec().frontier().follow_links => {
+            ("no sitemap or feed lists a page", "--follow links would look for more".into())
+        }
         _ => ("it has no links to other pages", "if JavaScript makes them, give them as --seeds".into()),
     };
     format!("Only the {} fetched: {cause}; {fix}.", if tally.seeds == 1 { "seed was" } else { "seeds were" })
@@ -98,13 +109,14 @@ pub fn is_dead_end(record: &Record) -> bool {
 }
 
 pub fn why_no_success(run: &Run, dead_end: Option<&Record>, skips: &[Skip]) -> String {
-    let cause = match (dead_end, skips.first()) {
+    let cause = match (dead_end, skips.iter().find(|skip| !NOT_OF_LINKS.contains(&skip.reason.as_str()))) {
         (Some(Record { url, error: Some(error), .. }), _) => format!("{url}: {error}"),
         (Some(page @ Record { redirect_skipped: Some(reason), .. }), _) => {
             format!("{} redirects to {}, which was not followed ({reason})", page.url, page.redirect())
         }
         (Some(page), _) => format!("{} answered {}", page.url, page.status()),
         (None, _) if run.tally().is_out_of_time => "the time was up first; raise --max-time".into(),
+        (None, Some(skip)) if skip.reason == "blocked" => format!("{} matches --block-domain", skip.url),
         (None, Some(skip)) => format!("{} is forbidden by {}", skip.url, skip.detail.as_ref().unwrap_or(&skip.reason)),
         (None, None) => "the seeds' redirects lead to no page".into(),
     };

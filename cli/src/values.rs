@@ -5,7 +5,10 @@ use std::{path::Path, time::Duration};
 use bytesize::ByteSize;
 use trawlnet_proto::{Field, Header, Resolve};
 
-use crate::error::Error;
+use crate::{
+    error::Error,
+    lines::{self, uncommented},
+};
 
 type Parsed<T> = Result<T, String>;
 
@@ -75,14 +78,59 @@ pub fn resolve(text: &str) -> Parsed<Resolve> {
 /// `[HOST[:PORT]=]NAME: VALUE`. The error never quotes the text, which is a secret.
 pub fn header(text: &str) -> Parsed<Header> {
     const FORM: &str = "a --header is malformed; write it like 'Name: value' or 'host.example=Name: value'";
-    let addressed =
-        text.split_once('=').filter(|(_, rest)| rest.contains(':')).and_then(|(to, rest)| Some((authority(to)?, rest)));
-    let (host, line) = addressed.unwrap_or((String::new(), text));
+    let (host, line) = addressed(text, |line| line.contains(':'));
     let (name, value) = line.split_once(':').ok_or(FORM)?;
     Ok(Header { host, name: name.trim().into(), value: value.trim().into() })
 }
 
-fn host(text: &str) -> Option<String> {
+/// Splits `HOST[:PORT]=` off, if what follows can stand alone. The host is empty otherwise.
+pub fn addressed(text: &str, can_stand_alone: impl Fn(&str) -> bool) -> (String, &str) {
+    let split = text.split_once('=').filter(|(_, rest)| can_stand_alone(rest));
+    split.and_then(|(to, rest)| Some((authority(to)?, rest))).unwrap_or((String::new(), text))
+}
+
+/// Puts each `${NAME}`'s variable in its place, which keeps a secret out of the process list.
+pub fn with_variables(mut text: &str) -> Parsed<String> {
+    let mut whole = String::new();
+    while let Some((before, name, after)) =
+        text.split_once("${").and_then(|(before, rest)| rest.split_once('}').map(|(name, after)| (before, name, after)))
+    {
+        let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+        whole.extend([
+            before,
+            value.ok_or_else(|| format!("the variable {name} is not set; export it"))?.trim_end_matches(['\r', '\n']),
+        ]);
+        text = after;
+    }
+    Ok(whole + text)
+}
+
+/// A flag's values, where `@FILE` stands for one on each line of that file.
+pub fn each<T>(flag: &str, given: &[String], parse: impl Fn(&str) -> Parsed<T>) -> Parsed<Vec<T>> {
+    let mut found = Vec::new();
+    for text in given {
+        let Some(path) = text.strip_prefix('@') else {
+            found.push(parse(text.trim()).map_err(|problem| format!("{flag}: {problem}"))?);
+            continue;
+        };
+        let parse_line = |line: &str| Some(uncommented(line)).filter(|text| !text.is_empty()).map(&parse).transpose();
+        let listed = lines::parse_each(flag, path.as_ref(), parse_line)?;
+        if listed.is_empty() {
+            return Err(format!("{flag} {path} lists nothing"));
+        }
+        found.extend(listed);
+    }
+    Ok(found)
+}
+
+/// People also write one as `.a.example`, `*.a.example` or its home page's URL.
+pub fn domain(text: &str) -> Parsed<String> {
+    let name = text.split_once("://").map_or(text, |(_, rest)| rest).trim_end_matches('/');
+    let found = host(name.trim_start_matches(['*', '.'])).filter(|name| !name.contains([',', ';', '"', '*']));
+    found.ok_or_else(|| format!("{text:?} is not a domain; write it like a.example"))
+}
+
+pub fn host(text: &str) -> Option<String> {
     url::Host::parse(text.trim_end_matches('.')).ok().map(|host| host.to_string())
 }
 

@@ -8,7 +8,7 @@ use tonic::{Request, Response, Status};
 use trawlnet_bodies::{Bucket, BucketError};
 use trawlnet_proto::{
     Action, AddSeedsRequest, ChangeRequest, FinishRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
-    ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest, control_server::Control,
+    ReadSkipsRequest, Run, Seed, StartRequest, StatusReply, StatusRequest, control_server::Control,
 };
 use trawlnet_shared::{identity::Fingerprint, spec, urls};
 use url::Url;
@@ -67,7 +67,11 @@ impl Service {
         let reading = self.read(move |store| {
             let run = without_secrets(store.run(request.run)?.ok_or_else(no_such_run)?);
             let parts = RecordParts { links: request.with_links, body: request.with_bodies };
-            let (records, cursor) = store.records(run.id, request.cursor, parts)?;
+            let (mut records, cursor) = store.records(run.id, request.cursor, parts)?;
+            // The first notes may have come since the run was read.
+            if !records.is_empty() && store.run(run.id)?.is_some_and(|run| run.tally().has_notes) {
+                store.attach_notes(run.id, &mut records)?;
+            }
             Ok(ReadRecordsReply { records, cursor, run: Some(run), workers })
         });
         let mut reply = reading.await?;
@@ -92,7 +96,7 @@ impl Service {
                 }
                 std::thread::sleep(MAIL_POLL);
             };
-            own.map(Coordinator::stop);
+            own.into_iter().for_each(Coordinator::stop);
             Ok(reply?)
         });
         let reply = reply.await?;
@@ -106,12 +110,12 @@ impl Control for Service {
         let request = request.into_inner();
         let spec = request.spec.as_ref().ok_or_else(|| Status::invalid_argument("a crawl needs a spec"))?;
         spec::check_name(&request.name).and_then(|()| spec::check(spec)).map_err(Status::invalid_argument)?;
-        self.ask_engine(|reply| Event::Start(request, reply)).await
+        self.ask_engine(|reply| Event::Start(request.into(), reply)).await
     }
 
     async fn add_seeds(&self, request: Request<AddSeedsRequest>) -> Answer<Run> {
         let mut request = request.into_inner();
-        normalize_seeds(&mut request.urls)?;
+        normalize_seeds(&mut request.seeds)?;
         self.ask_engine(|reply| Event::AddSeeds(request, reply)).await
     }
 
@@ -149,7 +153,7 @@ impl Control for Service {
 
     async fn change(&self, request: Request<ChangeRequest>) -> Answer<Run> {
         let mut request = request.into_inner();
-        normalize_seeds(&mut request.urls)?;
+        normalize_seeds(&mut request.seeds)?;
         let (name, is_deletion) = (request.name.clone(), request.action() == Action::Delete);
         let doomed =
             self.read(move |store| Ok(if is_deletion { store.runs_named(&name)? } else { Vec::new() })).await?;
@@ -180,8 +184,16 @@ impl Control for Service {
     }
 }
 
-fn normalize_seeds(seeds: &mut [String]) -> Result<(), Status> {
-    for seed in seeds {
+fn normalize_seeds(seeds: &mut [Seed]) -> Result<(), Status> {
+    for Seed { url: seed, columns, .. } in seeds {
+        // It is written into JSON output as it is.
+        if let Some(text) = columns {
+            let object = serde_json::from_str::<serde_json::Map<_, _>>(text);
+            *text = serde_json::Value::from(
+                object.map_err(|_| Status::invalid_argument("a seed's columns are not a JSON object"))?,
+            )
+            .to_string();
+        }
         let url =
             Url::parse(seed).ok().and_then(urls::fetchable).filter(|url| url.as_str().len() <= urls::MAX_URL_BYTES);
         *seed = url.ok_or_else(|| Status::invalid_argument("a seed is not an absolute http or https URL"))?.into();
@@ -194,8 +206,14 @@ fn bucket_failed(error: BucketError) -> Status {
 }
 
 pub(crate) fn without_secrets(mut run: Run) -> Run {
-    let access = run.spec.iter_mut().flat_map(|spec| &mut spec.access);
-    access.flat_map(|access| &mut access.headers).for_each(|header| header.value.clear());
+    for access in run.spec.iter_mut().flat_map(|spec| &mut spec.access) {
+        access.headers.iter_mut().for_each(|header| header.value.clear());
+        access.proxies.iter_mut().for_each(|proxy| proxy.url.clear());
+    }
+    // Long lists that no client needs, in a message that it asks for many times a second.
+    for frontier in run.spec.iter_mut().flat_map(|spec| &mut spec.frontier) {
+        (frontier.allowed_domains, frontier.blocked_domains) = Default::default();
+    }
     run
 }
 

@@ -16,13 +16,18 @@ pub struct Csv<T> {
 
 impl<T> Csv<T> {
     pub fn new(mut table: Table<T>, writer: Writer) -> io::Result<Self> {
-        table
-            .columns
-            .retain(|column| column.name == "fields" || !table.fields.iter().any(|field| field == column.name));
+        table.columns.retain(|column| {
+            ["fields", "seed"].contains(&column.name) || !table.fields.iter().any(|field| field == column.name)
+        });
         let mut csv = Self { table, writer: csv::WriterBuilder::new().buffer_capacity(256 << 10).from_writer(writer) };
         for column in &csv.table.columns {
             match column.name {
                 "fields" => csv.table.fields.iter().try_for_each(|name| csv.writer.write_field(&*inert(name)))?,
+                "seed" => csv
+                    .table
+                    .seed_columns
+                    .iter()
+                    .try_for_each(|name| csv.writer.write_field(&*inert(&heading(name, &csv.table))))?,
                 name => csv.writer.write_field(name)?,
             }
         }
@@ -38,9 +43,11 @@ impl<T> Csv<T> {
                 Cell::Number(number) => put(&number.to_string())?,
                 Cell::Text(text) => put(&text)?,
                 Cell::Lines(lines) => put(lines.trim_end())?,
-                Cell::Fields(object) => {
+                cell @ (Cell::Fields(object) | Cell::Seed(object)) => {
                     let values: Map<_, _> = object.map(serde_json::from_str).transpose()?.unwrap_or_default();
-                    for name in &self.table.fields {
+                    for name in
+                        if matches!(cell, Cell::Seed(_)) { &self.table.seed_columns } else { &self.table.fields }
+                    {
                         put(values.get(name).and_then(Value::as_str).unwrap_or_default())?;
                     }
                 }
@@ -59,6 +66,15 @@ impl<T> Sink<T> for Csv<T> {
         rows.iter().try_for_each(|row| self.push(row))?;
         self.writer.flush()
     }
+}
+
+/// A seed's column keeps its name, unless a field or a built-in column has that.
+fn heading<T>(name: &str, table: &Table<T>) -> String {
+    let is_taken =
+        table.columns.iter().any(|column| column.name == name) || table.fields.iter().any(|field| field == name);
+    let mut renamed = std::iter::successors(Some(format!("seed_{name}")), |name| Some(format!("seed_{name}")));
+    let is_free = |name: &String| !table.seed_columns.contains(name) && !table.fields.contains(name);
+    if is_taken { renamed.find(is_free).unwrap_or_default() } else { name.into() }
 }
 
 /// An apostrophe makes a spreadsheet take a would-be formula as text. A signed number needs none.

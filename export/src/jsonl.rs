@@ -41,6 +41,7 @@ impl<T> Jsonl<T> {
                 Cell::Text(text) => to_writer(&mut *line, &*text)?,
                 Cell::Lines(lines) => to_writer(&mut *line, &Vec::from_iter(lines.lines()))?,
                 Cell::Fields(object) => line.extend_from_slice(object.unwrap_or(&self.no_fields).as_bytes()),
+                Cell::Seed(object) => line.extend_from_slice(object.unwrap_or("null").as_bytes()),
             }
         }
         line.write_all(b"}\n")

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use trawlnet_proto::{Record, Run, Skip};
+use trawlnet_proto::{Note, Record, Run, Skip};
 use trawlnet_shared::packed;
 
 pub enum Cell<'r> {
@@ -19,6 +19,8 @@ pub enum Cell<'r> {
     Lines(String),
     /// A JSON object with the table's `fields` as its keys, or `None` if nothing was extracted.
     Fields(Option<&'r str>),
+    /// The same with its `seed_columns`, or `None` for a page that no seed of the list led straight to.
+    Seed(Option<&'r str>),
 }
 
 pub struct Column<T> {
@@ -29,6 +31,7 @@ pub struct Column<T> {
 pub struct Table<T> {
     pub columns: Vec<Column<T>>,
     pub fields: Vec<String>,
+    pub seed_columns: Vec<String>,
 }
 
 macro_rules! column {
@@ -59,13 +62,21 @@ impl Table<Record> {
                 _ => column!("change", |_| Cell::Null),
             },
         ];
+        if run.spec().frontier().reads_listings() {
+            columns.push(column!("listed_title", |page| noted(page, |note| &note.title)));
+            columns.push(column!("listed_date", |page| noted(page, |note| &note.date)));
+        }
+        if !extraction.seed_columns.is_empty() {
+            columns.push(column!("seed", |page| Cell::Seed(page.note.as_ref().and_then(|note| note.seed.as_deref()))));
+        }
         if extraction.with_links {
             columns.push(column!("links", |page| Cell::Lines(packed::unpack_links(&page.links)?)));
         }
         if extraction.with_html {
             columns.push(column!("html", |page| text_of_body(page)?));
         }
-        Self { columns, fields: extraction.fields.iter().map(|field| field.name.clone()).collect() }
+        let fields = extraction.fields.iter().map(|field| field.name.clone()).collect();
+        Self { columns, fields, seed_columns: extraction.seed_columns.clone() }
     }
 }
 
@@ -78,8 +89,12 @@ impl Table<Skip> {
             column!("depth", |skip| u64::from(skip.depth)),
             column!("parent", |skip| skip.parent.as_ref()),
         ];
-        Self { columns, fields: Vec::new() }
+        Self { columns, fields: Vec::new(), seed_columns: Vec::new() }
     }
+}
+
+fn noted(page: &Record, part: fn(&Note) -> &Option<String>) -> Cell<'_> {
+    page.note.as_deref().and_then(|note| part(note).as_ref()).map_or(Cell::Absent, Cell::from)
 }
 
 fn text_of_body(page: &Record) -> io::Result<Option<String>> {
@@ -96,7 +111,7 @@ pub fn rfc3339(unix_ms: i64) -> String {
 impl<T> Clone for Table<T> {
     fn clone(&self) -> Self {
         let columns = self.columns.iter().map(|&Column { name, read }| Column { name, read }).collect();
-        Self { columns, fields: self.fields.clone() }
+        Self { columns, fields: self.fields.clone(), seed_columns: self.seed_columns.clone() }
     }
 }
 

@@ -22,6 +22,12 @@ pub fn decode<'a>(body: &'a [u8], content_type: Option<&str>) -> Cow<'a, str> {
     declared.unwrap_or_else(|| guess(body)).decode_with_bom_removal(body).0
 }
 
+/// The same for a sitemap or feed, which is no HTML whatever its header says.
+pub(crate) fn decode_listing<'a>(body: &'a [u8], content_type: Option<&str>) -> Cow<'a, str> {
+    let declared = certain(body, content_type).or_else(|| xml_declaration(body.trim_ascii_start()));
+    declared.unwrap_or_else(|| guess(body)).decode_with_bom_removal(body).0
+}
+
 /// The encoding that nothing in the markup can change.
 pub(crate) fn certain(body: &[u8], content_type: Option<&str>) -> Option<&'static Encoding> {
     let by_mark = Encoding::for_bom(body).map(|(encoding, _)| encoding);

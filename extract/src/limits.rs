@@ -2,6 +2,12 @@
 
 /// Bytes of links listed for one page.
 pub(crate) const LINK_TEXT: usize = 32 << 20;
+/// Distinct links on a page, or entries in a sitemap or feed. The sitemaps protocol allows a tenth of this.
+pub(crate) const LINKS: usize = 500_000;
+/// Feeds read of those that a page names.
+pub(crate) const FEEDS: usize = 16;
+/// The sitemaps protocol's 50 MB, after decompression. It holds for feeds too.
+pub const LISTING_BYTES: usize = 50 << 20;
 /// Bytes of base URL read while resolving a page's links, many of which may come out the same.
 pub(crate) const BASE_TEXT: usize = 32 * LINK_TEXT;
 /// Attributes of one element. The DOM parser compares each with all those before it.
@@ -23,6 +29,10 @@ pub struct TooComplex(#[from] Limit);
 pub(crate) enum Limit {
     #[error("the page's links add up to more than {} MiB", LINK_TEXT >> 20)]
     LinkText,
+    #[error("it has more than {LINKS} links")]
+    Links,
+    #[error("its entries add up to more than {} MiB", LINK_TEXT >> 19)]
+    EntryText,
     #[error("an element has more than {ATTRIBUTES} attributes, too many to select fields")]
     Attributes,
     #[error("the page has more than {NAMES} different tag, attribute and class names, too many to select fields")]

@@ -5,7 +5,7 @@ use foldhash::{HashSet, HashSetExt};
 
 use crate::scanner::{Scanner, Tag, find_any};
 use crate::text::keywords;
-use crate::{charset, directives};
+use crate::{charset, directives, limits};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Extent {
@@ -29,6 +29,8 @@ pub(crate) struct Outline<'a> {
     pub nofollow: bool,
     /// In document order. Most of a page's links repeat another but for the fragment, and are left out.
     pub references: Vec<Reference<'a>>,
+    /// The raw addresses of the first feeds that `link` elements name.
+    pub feeds: Vec<&'a [u8]>,
     seen: HashSet<&'a [u8]>,
     /// Whether `references` has the empty one, which stands for all the links that are only a fragment.
     seen_empty: bool,
@@ -76,6 +78,8 @@ impl<'a> Outline<'a> {
             self.note_url(tag.attribute("src"));
         } else if tag.opens("base") {
             self.base = self.base.or(tag.href);
+        } else if tag.opens("link") && self.feeds.len() < limits::FEEDS && names_a_feed(&tag) {
+            self.feeds.extend(tag.href);
         }
         false
     }
@@ -115,6 +119,19 @@ impl<'a> Outline<'a> {
             self.references.push(Reference::Url(url));
         }
     }
+}
+
+/// Plain `application/json` is left out: that is how pages point at their site's API.
+fn names_a_feed(link: &Tag<'_>) -> bool {
+    const TYPES: [&str; 4] =
+        ["application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json"];
+    let is_feed = |media: &str| {
+        let essence = media.split(';').next().unwrap_or_default().trim_ascii();
+        TYPES.iter().any(|feed| essence.eq_ignore_ascii_case(feed))
+    };
+    let is_alternate = |rel: &str| rel.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case("alternate"));
+    link.attribute("type").is_some_and(|media| is_feed(&keywords(media)))
+        && link.attribute("rel").is_some_and(|rel| is_alternate(&keywords(rel)))
 }
 
 /// Cuts the fragment off where that is safe before decoding: `&#` starts a character reference, and a space before

@@ -6,7 +6,7 @@ use std::{
 };
 
 use foldhash::HashSet;
-use trawlnet_proto::{Orders, Outcome, Report};
+use trawlnet_proto::{Orders, Outcome, Report, outcome};
 use trawlnet_shared::identity::DomainKey;
 
 use crate::{
@@ -74,7 +74,12 @@ impl Agenda {
     }
 
     pub fn finished(&mut self, domain: DomainKey, outcome: Outcome, now: Instant) {
-        let sent_at = self.pacer.finished(domain, outcome.task, Duration::from_millis(outcome.pause_ms), now);
+        let sent_at = if let Some(outcome::Result::Located(_)) = outcome.result {
+            self.pacer.abandoned(domain, outcome.task);
+            now
+        } else {
+            self.pacer.finished(domain, outcome.task, Duration::from_millis(outcome.pause_ms), now)
+        };
         // Other workers on the domain must hear of a pause.
         let is_urgent = outcome.pause_ms > 0 || self.watched.remove(&outcome.task);
         self.outbox.push(outcome, sent_at, is_urgent, now);
@@ -83,7 +88,7 @@ impl Agenda {
 
     /// For a task that was started, and of which no request was made.
     pub fn abandon(&mut self, domain: DomainKey, task: u64, now: Instant) {
-        self.pacer.finished(domain, task, Duration::ZERO, now);
+        self.pacer.abandoned(domain, task);
         self.watched.remove(&task);
         self.outbox.hand_back(std::iter::once(task), now);
     }

@@ -166,6 +166,16 @@ impl Pacer {
         sent
     }
 
+    /// Frees the slot of a task that made no request, and so starts no delay.
+    pub fn abandoned(&mut self, domain: DomainKey, task: u64) {
+        self.in_flight -= 1;
+        if let Some(lease) = self.leases.get_mut(&domain) {
+            lease.in_flight -= 1;
+            lease.unsent.take_if(|unsent| *unsent == task);
+            self.list(domain);
+        }
+    }
+
     /// Whether a slot here will stand empty until the coordinator sends more, with nothing else to
     /// fill the worker.
     pub fn is_starved(&self, domain: DomainKey) -> bool {

@@ -1,6 +1,7 @@
 //! One session with a coordinator: it carries out the agenda. Dropping it abandons every request.
 
 use std::{
+    collections::VecDeque,
     pin::pin,
     sync::Arc,
     time::{Duration, Instant},
@@ -22,7 +23,7 @@ use crate::{
     Agenda, Link, Mode, Start,
     courier::{self, Parcel},
     heartbeat::{self, PATIENCE},
-    http::{Fetched, Fetcher, Machine, OnSent},
+    http::{Callback, Fetched, Fetcher, Loan, Machine},
 };
 
 /// For the last report's upload and commit.
@@ -49,6 +50,8 @@ pub struct Session {
     parcels: mpsc::UnboundedSender<Parcel>,
     /// For the next parcel.
     buckets_by_task: HashMap<u64, Arc<Bucket>>,
+    /// The memory of the bodies in each report that awaits its commit, and lastly in the next.
+    loans: VecDeque<Vec<Loan>>,
     runs: HashMap<RunId, (Arc<Fetcher>, Option<Arc<Bucket>>)>,
     jars: HashMap<DomainKey, HashMap<RunId, Jar>>,
     agenda: Agenda,
@@ -79,6 +82,7 @@ impl Session {
             courier: JoinSet::from_iter([courier::deliver(to_deliver, connection.report)]),
             parcels,
             buckets_by_task: HashMap::default(),
+            loans: VecDeque::from([Vec::new()]),
             runs: HashMap::default(),
             jars: HashMap::default(),
             agenda: Agenda::new(concurrency),
@@ -170,6 +174,7 @@ impl Session {
                 self.jars.entry(DomainKey(grant.domain)).or_default().insert(jar.run, Jar::decode(&jar.cookies));
             }
         }
+        self.loans.drain(..(orders.acked_reports as usize).min(self.loans.len() - 1));
         self.agenda.obey(orders, Instant::now());
         Ok(())
     }
@@ -177,14 +182,23 @@ impl Session {
     fn start(&mut self, Start { domain, task, is_paced }: Start, sent: &mpsc::UnboundedSender<Sent>, now: Instant) {
         let (id, run) = (task.id, task.run);
         let Some((fetcher, _)) = self.runs.get(&run) else { return self.agenda.abandon(domain, id, now) };
-        let on_sent =
-            is_paced.then(|| sent.clone()).map(|sent| OnSent::new(move || _ = sent.send((domain, id, Instant::now()))));
+        let on_sent = is_paced
+            .then(|| sent.clone())
+            .map(|sent| Box::new(move || _ = sent.send((domain, id, Instant::now()))) as Callback);
         let fetch = fetcher.clone().fetch(task, self.jars.get(&domain).and_then(|jars| jars.get(&run)), on_sent);
         self.requests_made += 1;
         self.requests.spawn(async move { (domain, run, fetch.await) });
     }
 
-    fn finish(&mut self, domain: DomainKey, run: RunId, Fetched { mut outcome, cookies_from, is_robots }: Fetched) {
+    fn finish(
+        &mut self,
+        domain: DomainKey,
+        run: RunId,
+        Fetched { mut outcome, cookies_from, is_robots, loan }: Fetched,
+    ) {
+        if let Some(loans) = self.loans.back_mut().filter(|_| !loan.is_empty()) {
+            loans.push(loan);
+        }
         if let Some(url) = cookies_from {
             let jar = self.jars.entry(domain).or_default().entry(run).or_default();
             outcome.set_cookies.retain(|header| jar.set(header, &url));
@@ -198,6 +212,7 @@ impl Session {
     }
 
     fn dispatch(&mut self, report: Report) {
+        self.loans.push_back(Vec::new());
         self.parcels.send(Parcel { report, buckets: std::mem::take(&mut self.buckets_by_task) }).ok();
     }
 

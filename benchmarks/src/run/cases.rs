@@ -18,6 +18,10 @@ pub enum Case {
     Chain,
     /// One worker against eight at 200 ms of latency, on many domains and on one. Eight get 80,000 URLs
     Scaling,
+    /// The home pages of 100,000 domains, a tenth of them dead, over TLS and DNS, on one worker with 4,096 descriptors
+    Broad,
+    /// 10 million URLs wait on a million domains, and a new coordinator takes over
+    Backlog,
 }
 
 /// One timed crawl.
@@ -33,7 +37,11 @@ pub struct Trial {
     /// None is a local crawl on SQLite.
     pub workers: Option<u32>,
     pub worker_flags: &'static [&'static str],
+    /// Each worker's `ulimit -n`.
+    pub descriptors: Option<u32>,
     pub races_bare_loop: bool,
+    /// Only the start of the crawl is measured, under a coordinator that finds all the seeds in its store.
+    pub takes_over: bool,
     /// The earlier trial whose rate this one's is given as a multiple of.
     pub baseline: Option<String>,
 }
@@ -45,6 +53,8 @@ impl Case {
             Self::Polite => 300_000,
             Self::Chain => 5000,
             Self::Scaling => 80_000,
+            Self::Broad => 100_000,
+            Self::Backlog => 10_000_000,
         });
         let web = Settings { pages, domains: (pages / 10).clamp(1, 1000), ..Settings::default() };
         let listed = Trial {
@@ -56,7 +66,9 @@ impl Case {
             per_domain: 1,
             workers: Some(4),
             worker_flags: &[],
+            descriptors: None,
             races_bare_loop: false,
+            takes_over: false,
             baseline: None,
         };
         match self {
@@ -81,6 +93,21 @@ impl Case {
                 is_listed: false,
                 flags: &[],
                 workers: None,
+                ..listed
+            }],
+            Self::Broad => vec![Trial {
+                name: "broad".to_owned(),
+                web: Settings { domains: pages, page_bytes: 20 << 10, links: 40, tls: true, broad: true, ..web },
+                flags: &["--follow", "none", "--timeout", "2s", "--retries", "0"],
+                workers: Some(1),
+                descriptors: Some(4096),
+                ..listed
+            }],
+            Self::Backlog => vec![Trial {
+                name: "backlog".to_owned(),
+                web: Settings { domains: pages.div_ceil(10), ..web },
+                delay: Duration::from_secs(1),
+                takes_over: true,
                 ..listed
             }],
             Self::Scaling => [(false, 1), (false, SCALED_WORKERS), (true, 1), (true, SCALED_WORKERS)]

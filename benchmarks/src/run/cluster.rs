@@ -6,6 +6,7 @@ use anyhow::Result;
 use trawlnet_testkit::{Postgres, free_port};
 
 use super::{
+    cases::Trial,
     process::{Process, Trawlnet},
     usage::Usage,
 };
@@ -22,25 +23,40 @@ const TIME_TO_JOIN: Duration = Duration::from_secs(1);
 
 pub struct Cluster {
     pub url: String,
+    database: String,
     /// Dropped before the database that they use.
     processes: Vec<Process>,
     postgres: Postgres,
 }
 
 impl Cluster {
-    pub async fn start(trawlnet: &Trawlnet, workers: u32, worker_flags: &[&str]) -> Result<Self> {
+    /// With no workers yet.
+    pub async fn start(trawlnet: &Trawlnet) -> Result<Self> {
         let postgres = Postgres::start(&POSTGRES_SETTINGS)?;
-        let (database, listen) = (postgres.create_database()?, format!("127.0.0.1:{}", free_port()?));
-        let coordinator = trawlnet.spawn(COORDINATOR, &["coordinator", "--db", &database, "--listen", &listen])?;
-        let mut cluster = Self { url: format!("http://{listen}"), processes: vec![coordinator], postgres };
-        cluster.await_coordinator(trawlnet).await?;
-        let join = ["worker", "--coordinator", &cluster.url, "--allow-private", "127.0.0.0/8"];
-        for number in 1..=workers {
-            cluster.processes.push(trawlnet.spawn(&format!("worker {number}"), &[&join, worker_flags].concat())?);
+        let (database, url) = (postgres.create_database()?, format!("http://127.0.0.1:{}", free_port()?));
+        let mut cluster = Self { url, database, processes: Vec::new(), postgres };
+        cluster.start_coordinator(trawlnet)?;
+        cluster.await_coordinator(trawlnet).await.map(|()| cluster)
+    }
+
+    pub fn start_coordinator(&mut self, trawlnet: &Trawlnet) -> Result<()> {
+        let arguments = ["coordinator", "--db", &self.database, "--listen", self.url.trim_start_matches("http://")];
+        self.processes.insert(0, trawlnet.spawn(COORDINATOR, &arguments)?);
+        Ok(())
+    }
+
+    pub fn kill_coordinator(&mut self) {
+        self.processes.remove(0);
+    }
+
+    pub async fn add_workers(&mut self, trawlnet: &Trawlnet, trial: &Trial) -> Result<()> {
+        let join =
+            [&["worker", "--coordinator", &self.url, "--allow-private", "127.0.0.0/8"], trial.worker_flags].concat();
+        for number in 1..=trial.workers.unwrap_or_default() {
+            self.processes.push(trawlnet.spawn_within(trial.descriptors, &format!("worker {number}"), &join)?);
         }
         tokio::time::sleep(TIME_TO_JOIN).await;
-        cluster.check_running()?;
-        Ok(cluster)
+        self.check_running()
     }
 
     pub fn check_running(&mut self) -> Result<()> {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::{cases::Trial, cluster::Cluster, process::Trawlnet};
-use crate::web::{Pages, Remote};
+use crate::web::{Fate, Pages, Remote, Settings};
 
 /// Each poll starts a process on the cores that are being measured.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -31,12 +31,15 @@ pub struct Status {
 }
 
 impl Status {
-    /// `unknown_requests`, such as for /sitemap.xml, may have records too.
-    pub fn fault(&self, pages: u32, unknown_requests: u64) -> Option<String> {
+    pub fn fault(&self, web: &Settings) -> Option<String> {
         let Self { records, succeeded, queued, errors, .. } = self;
-        let is_whole = *succeeded == u64::from(pages) && *records <= succeeded + unknown_requests && *queued == 0;
-        let fault = format!("{pages} pages gave {records} records, {succeeded} successful, and {queued} still queued");
-        (!is_whole).then(|| format!("{fault}; errors: {errors}"))
+        let count = |fate| (0..web.pages).filter(|&page| web.fate_of(page) == fate).count() as u64;
+        let dead = [("dns", Fate::DoesNotExist), ("connect", Fate::Refuses), ("timeout", Fate::Hangs)];
+        let is_classified = dead.iter().all(|&(kind, fate)| errors[kind].as_u64().unwrap_or_default() == count(fate));
+        let is_whole = *succeeded == count(Fate::Lives) && *records == u64::from(web.pages) && *queued == 0;
+        let fault =
+            format!("{} pages gave {records} records, {succeeded} successful, and {queued} still queued", web.pages);
+        (!(is_whole && is_classified)).then(|| format!("{fault}; errors: {errors}"))
     }
 }
 
@@ -95,12 +98,17 @@ impl<'a> Crawl<'a> {
     }
 
     /// Returns the command's peak memory.
-    async fn submit(&self, store: &[&str], detach: bool) -> Result<f64> {
+    pub async fn submit(&self, store: &[&str], detach: bool) -> Result<f64> {
         let Trial { delay, per_domain, flags, web, .. } = self.trial;
         let (delay, per_domain) = (humantime::format_duration(*delay).to_string(), per_domain.to_string());
-        let resolve = format!("*.test={}", self.web.0.ip());
+        let (resolve, name_server) = (format!("*.test={}", self.web.0.ip()), self.web.0.to_string());
         let arguments = [
-            &["crawl", "--seeds", "seeds.txt", "--name", &self.name, "--resolve", &resolve][..],
+            &["crawl", "--seeds", "seeds.txt", "--name", &self.name][..],
+            &if web.broad {
+                vec!["--dns", &name_server, "--allow-private", "127.0.0.0/8"]
+            } else {
+                vec!["--resolve", &resolve]
+            },
             &["--delay", &delay, "--per-domain", &per_domain],
             flags,
             store,

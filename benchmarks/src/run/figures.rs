@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Usage;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Figures {
     pub name: String,
     pub urls: u32,
@@ -19,6 +19,9 @@ pub struct Figures {
     /// The steady rate, against the most that the delay allows.
     pub share_of_allowed: Option<f64>,
     pub times_one_worker: Option<f64>,
+    pub seconds_to_seed: Option<f64>,
+    /// From starting a coordinator on a store that holds the seeds.
+    pub seconds_to_first_request: Option<f64>,
     pub smallest_gap_ms: Option<f64>,
     /// On one domain.
     pub peak_in_flight: Option<u32>,
@@ -50,6 +53,8 @@ impl Figures {
             steady_pages_per_second: optional(&|run| run.steady_pages_per_second),
             share_of_allowed: optional(&|run| run.share_of_allowed),
             times_one_worker: optional(&|run| run.times_one_worker),
+            seconds_to_seed: optional(&|run| run.seconds_to_seed),
+            seconds_to_first_request: optional(&|run| run.seconds_to_first_request),
             smallest_gap_ms: runs.iter().filter_map(|run| run.smallest_gap_ms).min_by(f64::total_cmp),
             peak_in_flight: runs.iter().filter_map(|run| run.peak_in_flight).max(),
             processes: processes.collect(),

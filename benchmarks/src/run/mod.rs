@@ -6,6 +6,7 @@ mod crawl;
 mod figures;
 mod process;
 mod report;
+mod takeover;
 mod usage;
 
 use std::{net::SocketAddr, path::PathBuf};
@@ -50,11 +51,11 @@ pub struct Existing {
 /// Returns the figures of each crawl in the case; one that fails its audit has `faults`.
 /// Whatever it starts is stopped when it returns or is dropped.
 pub async fn run_case(case: Case, options: &Options) -> Result<Vec<Figures>> {
-    let needs_own_processes = matches!(case, Case::Chain | Case::Scaling);
-    ensure!(options.existing.is_none() || !needs_own_processes, "chain and scaling cannot use an existing cluster");
+    let needs_own_processes = matches!(case, Case::Chain | Case::Scaling | Case::Broad | Case::Backlog);
+    ensure!(options.existing.is_none() || !needs_own_processes, "{case:?} cannot use an existing cluster");
     let mut all: Vec<Figures> = Vec::new();
     for mut trial in case.trials(options.urls) {
-        trial.web.tls = options.tls;
+        trial.web.tls |= options.tls;
         trial.web.timed |= options.timed;
         let mut figures = run_trial(&trial, options).await.with_context(|| trial.name.clone())?;
         let baseline = all.iter().find(|earlier| Some(&earlier.name) == trial.baseline.as_ref());
@@ -82,6 +83,9 @@ async fn run_trial(trial: &Trial, options: &Options) -> Result<Figures> {
     };
     web.reset(&trial.web).await?;
     let crawl = Crawl::prepare(&trawlnet, trial, web).await?;
+    if trial.takes_over {
+        return takeover::measure(&trawlnet, trial, &crawl, web).await;
+    }
     let (outcome, processes) = match &options.existing {
         Some(existing) => (crawl.run(Some(&existing.coordinator), None).await?, Vec::new()),
         None => crawl_here(&trawlnet, trial, &crawl).await?,
@@ -89,7 +93,7 @@ async fn run_trial(trial: &Trial, options: &Options) -> Result<Figures> {
 
     let audit = web.audit().await?;
     let mut faults = audit.faults(trial.delay.mul_f64(LEAST_GAP), trial.per_domain);
-    faults.extend(outcome.status.fault(trial.web.pages, audit.unknown_requests));
+    faults.extend(outcome.status.fault(&trial.web));
     let pace = audit.pace.as_ref();
     let pages_per_second = urls / outcome.time.as_secs_f64();
     let steady_pages_per_second = pace.and_then(|pace| pace.steady_pages_per_second);
@@ -105,19 +109,22 @@ async fn run_trial(trial: &Trial, options: &Options) -> Result<Figures> {
         share_of_bare: bare_pages_per_second.map(|bare| pages_per_second / bare),
         steady_pages_per_second,
         share_of_allowed: steady_pages_per_second.zip(allowed).map(|(steady, allowed)| steady / allowed),
-        times_one_worker: None,
         smallest_gap_ms: pace.and_then(|pace| pace.smallest_gap).map(|(gap, _)| gap.as_secs_f64() * 1e3),
         peak_in_flight: pace.and_then(|pace| pace.peak_in_flight).map(|(peak, _)| peak),
         coordinator_and_postgres_us_per_url: [COORDINATOR, POSTGRES].map(us_per_url).into_iter().sum(),
         processes,
         faults,
+        ..Figures::default()
     })
 }
 
 /// Crawls with processes of our own, and says what each used meanwhile.
 async fn crawl_here(trawlnet: &Trawlnet, trial: &Trial, crawl: &Crawl<'_>) -> Result<(Outcome, Vec<Usage>)> {
     let mut cluster = match trial.workers {
-        Some(workers) => Some(Cluster::start(trawlnet, workers, trial.worker_flags).await?),
+        Some(_) => {
+            let mut cluster = Cluster::start(trawlnet).await?;
+            cluster.add_workers(trawlnet, trial).await.map(|()| Some(cluster))?
+        }
         None => None,
     };
     let coordinator = cluster.as_ref().map(|cluster| cluster.url.clone());

@@ -33,8 +33,17 @@ impl Trawlnet {
     }
 
     pub fn spawn(&self, name: &str, arguments: &[&str]) -> Result<Process> {
+        self.spawn_within(None, name, arguments)
+    }
+
+    pub fn spawn_within(&self, descriptors: Option<u32>, name: &str, arguments: &[&str]) -> Result<Process> {
         let [output, log] = ["out", "log"].map(|extension| self.folder().join(format!("{name}.{extension}")));
-        let mut command = Command::new(&self.binary);
+        let mut command = Command::new(descriptors.map_or(&*self.binary, |_| Path::new("sh")));
+        if let Some(limit) = descriptors {
+            command.args(["-c", &format!(r#"ulimit -n {limit} && exec "$0" "$@""#)]).arg(&self.binary);
+        }
+        // The synthetic web is reached directly.
+        command.env("no_proxy", "*");
         command.args(arguments).current_dir(self.folder()).env_remove("TRAWLNET_DB").env_remove("TRAWLNET_COORDINATOR");
         command.stdin(Stdio::null()).stdout(File::create(&output)?).stderr(File::create(&log)?);
         let child = command.spawn().with_context(|| format!("cannot start {}", self.binary.display()))?;

@@ -10,6 +10,8 @@ impl Display for Figures {
         writeln!(out, "{}: {} URLs on {} domain{plural}", self.name, self.urls, self.domains)?;
         let percent = |share: Option<f64>| share.map(|share| share * 100.0);
         let rows = [
+            ("seeding", self.seconds_to_seed, 2, "s"),
+            ("takeover to first request", self.seconds_to_first_request, 2, "s"),
             ("wall time", Some(self.seconds), 2, "s"),
             ("rate", Some(self.pages_per_second), 0, "pages/s"),
             ("bare reqwest loop", self.bare_pages_per_second, 0, "pages/s"),
@@ -34,7 +36,7 @@ impl Display for Figures {
             writeln!(out, "  {name:<28}{cpu_seconds:>10.2}{per_url:>12.1}{peak_mib:>10.0}")?;
         }
         writeln!(out)?;
-        if self.faults.is_empty() {
+        if self.faults.is_empty() && self.seconds_to_first_request.is_none() {
             let manner = if self.peak_in_flight.is_some() { ", politely," } else { "" };
             writeln!(out, "  audit passed: every URL was fetched exactly once{manner} and has a record")?;
         }

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pace, Settings};
+use super::{Fate, Pace, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Resource {
@@ -55,7 +55,9 @@ impl Ledger {
 
     pub fn audit(&self, settings: &Settings) -> Audit {
         let pages_with = |is_counted: fn(u16) -> bool| {
-            let mut pages = (0..).zip(&self.requests_by_page).filter(|(_, requests)| is_counted(**requests));
+            let mut pages = (0..)
+                .zip(&self.requests_by_page)
+                .filter(|&(page, &requests)| is_counted(requests) && settings.fate_of(page) == Fate::Lives);
             pages.next().map(|(first, _)| SomePages { first, count: 1 + pages.count() })
         };
         Audit {

@@ -6,6 +6,7 @@
 //! - `GET /_ca.pem`: the certificate to trust.
 
 mod audit;
+mod dns;
 mod http;
 mod pace;
 mod pages;
@@ -32,6 +33,7 @@ use tokio::{
 
 pub use self::{
     audit::{Audit, Resource, SomePages, Visit},
+    dns::Fate,
     pace::{DomainPace, Pace},
     pages::Pages,
     remote::Remote,
@@ -60,7 +62,7 @@ impl Web {
         let (report_start, started) = std::sync::mpsc::channel();
         let (stop, stopped) = oneshot::channel();
         let serve = async move {
-            match listen(address, settings) {
+            match listen(address, settings).await {
                 Ok((listener, address, site)) => {
                     _ = report_start.send(Ok((address, site.subscribe())));
                     tokio::spawn(server::serve(listener, site));
@@ -111,12 +113,18 @@ impl Drop for Web {
     }
 }
 
-fn listen(address: SocketAddr, settings: Settings) -> Result<(TcpListener, SocketAddr, watch::Sender<Arc<Site>>)> {
+async fn listen(
+    address: SocketAddr,
+    settings: Settings,
+) -> Result<(TcpListener, SocketAddr, watch::Sender<Arc<Site>>)> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
     socket.set_reuseaddr(true)?;
     socket.bind(address).with_context(|| format!("cannot listen on {address}"))?;
     let listener = socket.listen(BACKLOG)?;
     let address = listener.local_addr()?;
+    if settings.broad {
+        dns::start(Pages::new(settings.clone(), address.port())?, address.port()).await?;
+    }
     let site = Site::new(settings, address.port(), Arc::new(Authority::new()?))?;
     server::stamp_if_timed(&listener, &site)?;
     Ok((listener, address, watch::Sender::new(Arc::new(site))))

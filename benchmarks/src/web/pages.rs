@@ -36,7 +36,9 @@ impl Pages {
 
     pub fn url(&self, page: u32) -> String {
         let mut digits = (itoa::Buffer::new(), itoa::Buffer::new());
-        [self.origin.0, digits.0.format(self.domain_of(page)), &self.origin.1, "/p/", digits.1.format(page)].concat()
+        let is_home = self.settings.broad && page < self.settings.domains;
+        let (folder, name) = if is_home { ("/", "") } else { ("/p/", digits.1.format(page)) };
+        [self.origin.0, digits.0.format(self.domain_of(page)), &self.origin.1, folder, name].concat()
     }
 
     pub fn domain_of(&self, page: u32) -> u32 {
@@ -96,6 +98,9 @@ impl Pages {
     }
 
     pub(super) fn find_page(&self, domain: u32, path: &str) -> Option<u32> {
+        if self.settings.broad && path == "/" {
+            return Some(domain);
+        }
         let page = path.strip_prefix("/p/")?.parse().ok()?;
         (page < self.settings.pages && self.domain_of(page) == domain).then_some(page)
     }

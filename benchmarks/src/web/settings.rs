@@ -3,7 +3,10 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::pages::{MAX_FRAME_BYTES, MAX_LINK_BYTES};
+use super::{
+    Fate,
+    pages::{MAX_FRAME_BYTES, MAX_LINK_BYTES},
+};
 
 // Settings also arrive over HTTP, so whatever sizes an allocation has a bound.
 const MAX_PAGES: u32 = 1_000_000_000;
@@ -51,6 +54,9 @@ pub struct Settings {
     /// Log every request with the kernel's time of arrival, to audit gaps and requests in flight
     #[arg(long)]
     pub timed: bool,
+    /// Each domain's first page is /, a tenth of the domains are dead, and the port serves DNS too. On loopback only
+    #[arg(long)]
+    pub broad: bool,
 }
 
 impl Default for Settings {
@@ -66,11 +72,16 @@ impl Default for Settings {
             error_rate: 0.0,
             tls: false,
             timed: false,
+            broad: false,
         }
     }
 }
 
 impl Settings {
+    pub fn fate_of(&self, page: u32) -> Fate {
+        if self.broad { Fate::of(page % self.domains) } else { Fate::Lives }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let Self { domains, pages, page_bytes, links, error_rate, .. } = *self;
         ensure!((1..=MAX_PAGES).contains(&pages), "pages must be from 1 to {MAX_PAGES}");

@@ -6,7 +6,7 @@ use crate::{
     error::{Error, Result},
     machine::blocking,
     place::{Place, PlaceOptions, default_path},
-    seeds::parse_typed,
+    seeds::{Given, parse_typed},
     summary::counted,
     terminal::say,
 };
@@ -50,7 +50,7 @@ impl Change {
             Self::Add { subject, urls } => (Action::Add, subject, parse_typed(&urls)?),
             Self::Delete(subject) => (Action::Delete, subject, Vec::new()),
         };
-        if urls.iter().any(|url| !url.username().is_empty() || url.password().is_some()) {
+        if urls.iter().any(|Given { url, .. }| !url.username().is_empty() || url.password().is_some()) {
             return Err(Error::Usage(
                 "an added URL cannot bring a login; give that to `trawlnet crawl` with --header".into(),
             ));
@@ -59,8 +59,8 @@ impl Change {
         let has_own_file = matches!(place, Place::Folder);
         let client = place.client(&name).await?;
         let before = client.existing_run(&name).await?;
-        let urls = urls.into_iter().map(Into::into).collect();
-        let after = client.change(ChangeRequest { name: name.clone(), action: action.into(), urls }).await?;
+        let seeds = urls.into_iter().map(Given::into_seed).collect();
+        let after = client.change(ChangeRequest { name: name.clone(), action: action.into(), seeds }).await?;
         let store = client.status(StatusRequest::default()).await?;
         let is_waiting = after.state() == RunState::Running && !store.is_led;
         say(format_args!(

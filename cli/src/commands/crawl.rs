@@ -3,8 +3,9 @@ use std::{path::PathBuf, pin::pin};
 use clap::Args;
 use trawlnet_coordinator::Location;
 use trawlnet_export::{Placed, Table, Target};
-use trawlnet_proto::{FinishRequest, ReadRecordsReply, ReadSkipsRequest, Record, Run, RunState};
+use trawlnet_proto::{FinishRequest, ReadRecordsReply, ReadSkipsRequest, Record, Run, RunState, StartRequest};
 use trawlnet_shared::spec::check_name;
+use trawlnet_worker::{Options, Proxies};
 
 use crate::{
     client::Client,
@@ -14,7 +15,7 @@ use crate::{
     machine,
     options::{CrawlOptions, in_flight},
     place::{Place, PlaceOptions, default_path},
-    seeds::Seeds,
+    seeds::{Seeds, UrlColumn},
     submission::Submission,
     summary,
     terminal::{Progress, say},
@@ -30,9 +31,12 @@ pub struct Crawl {
     /// Where to start. A bare host name gets https://
     #[arg(value_name = "URL", required_unless_present = "seeds")]
     urls: Vec<String>,
-    /// A file with a URL on each line, or - for standard input
+    /// A file of URLs, a line each or in a CSV or TSV column, gzipped or not; - for standard input
     #[arg(long, value_name = "FILE")]
     seeds: Option<PathBuf>,
+    /// That column, by name or from 1; `line` takes each line whole [default: found by itself]
+    #[arg(long, value_name = "COLUMN", requires = "seeds")]
+    url_column: Option<UrlColumn>,
     /// Write the records here, as .jsonl or .csv [default: standard output, as JSONL]
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
@@ -56,15 +60,19 @@ pub struct Crawl {
 
 impl Crawl {
     pub async fn run(self) -> Result<()> {
-        let (spec, place) = (self.options.into_spec()?, self.place.resolve()?);
+        let (spec, place) = (self.options.spec()?, self.place.resolve()?);
+        let cookies = self.options.access.cookies().map_err(Error::Usage)?;
         self.name.as_deref().map_or(Ok(()), check_name).map_err(Error::Usage)?;
         if self.detach && !matches!(place, Place::Cluster(_)) {
             return Err(Error::Usage("--detach leaves a crawl to a cluster, so it needs --coordinator".into()));
         }
-        let seeds = Seeds::open(&self.urls, self.seeds.as_deref()).await?;
+        let seeds = Seeds::open(&self.urls, self.seeds.as_deref(), self.url_column).await?;
         let name = self.name.unwrap_or_else(|| seeds.default_name.clone());
         let targets = if self.detach { None } else { Some(follow::claim(&self.output)?) };
-        let submission = Submission::new(name.clone(), spec, seeds, self.fresh, self.detach);
+        let (has_proxies, proxy_limits) = (!spec.access().proxies.is_empty(), *spec.pace().proxy_limits());
+        let request =
+            StartRequest { name: name.clone(), spec: Some(spec), fresh: self.fresh, detached: self.detach, cookies };
+        let submission = Submission::new(request, seeds);
 
         let mut stop = pin!(machine::stop_signal());
         let location = match place {
@@ -78,8 +86,14 @@ impl Crawl {
             }
         };
         let interrupted = || Error::Interrupted("nothing is lost, and the same command resumes the crawl".into());
+        let proxies = if has_proxies {
+            Proxies::default()
+        } else {
+            Proxies::new(Vec::new(), proxy_limits).map_err(Error::Usage)?
+        };
+        let worker = Options { proxies, ..machine::worker(self.concurrency) };
         let cluster = tokio::select! {
-            started = LocalCluster::start(location, machine::concurrency(self.concurrency)) => started?,
+            started = LocalCluster::start(location, worker) => started?,
             () = &mut stop => return Err(interrupted()),
         };
         let client = cluster.client();
@@ -144,7 +158,7 @@ async fn write_records(
     if run.state() == RunState::Cancelled {
         return Err(Error::Failed(format!("run {} of {} was cancelled", run.number, run.name)));
     }
-    let placed = outputs.finish(run.tally().succeeded > 0).await?;
+    let placed = records.amend(outputs, &run).await?.finish(run.tally().succeeded > 0).await?;
     Ok((run, placed, dead_end))
 }
 

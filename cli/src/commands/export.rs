@@ -46,16 +46,8 @@ impl Export {
 }
 
 async fn write_records(client: &Client, run: &Run, targets: Vec<Target>) -> Result<u64> {
-    let (mut outputs, mut records) =
-        (Outputs::begin(targets, &Table::of_records(run))?, Records::new(client, run, false));
-    // A running crawl would always have more, so it stops at the count that it began with.
-    let mut wanted = run.tally().records;
-    while records.read < wanted {
-        let latest;
-        (outputs, latest) = records.copy_to(outputs, |_| {}).await?;
-        wanted = wanted.min(latest.tally().records);
-    }
-    records.flush(outputs).await?.finish(true).await.map(|_| records.read)
+    let (outputs, mut records) = (Outputs::begin(targets, &Table::of_records(run))?, Records::new(client, run, false));
+    records.copy_all(outputs, run).await?.finish(true).await.map(|_| records.read)
 }
 
 async fn write_skips(client: &Client, run: &Run, targets: Vec<Target>) -> Result<u64> {

@@ -76,6 +76,7 @@ impl Crawl {
             "statuses": tally.statuses,
             "errors": tally.errors,
             "skips": tally.skips,
+            "sitemaps": tally.sitemaps,
             "workers": self.workers,
         })
     }

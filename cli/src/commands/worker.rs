@@ -5,12 +5,12 @@ use clap::Args;
 use ipnet::IpNet;
 use tokio::{net::TcpListener, sync::watch};
 use trawlnet_shared::address::parse_network;
-use trawlnet_worker::{Mode, Options, Remote};
+use trawlnet_worker::{Mode, Options, Proxies, Remote};
 
 use crate::{
     error::{Error, Result},
     machine,
-    options::in_flight,
+    options::{Routes, in_flight},
     place::Credentials,
 };
 
@@ -32,13 +32,20 @@ pub struct Work {
     health: Option<SocketAddr>,
     #[command(flatten)]
     credentials: Credentials,
+    #[command(flatten)]
+    routes: Routes,
 }
 
 impl Work {
     pub async fn run(self) -> Result<()> {
         let link = Remote::new(&self.coordinator, &self.credentials.dialer()?).map_err(Error::Usage)?;
-        let options =
-            Options { concurrency: machine::concurrency(self.concurrency), allow_private: Some(self.allow_private) };
+        let proxies = self.routes.proxies().and_then(|list| Proxies::new(list, self.routes.proxy_limits()));
+        let options = Options {
+            allow_private: Some(self.allow_private),
+            proxies: proxies.map_err(Error::Usage)?,
+            name_servers: self.routes.dns,
+            ..machine::worker(self.concurrency)
+        };
         if let Some(address) = self.health {
             let listener = TcpListener::bind(address)
                 .await

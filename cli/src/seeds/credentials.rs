@@ -1,6 +1,5 @@
 //! Keeps credentials out of URLs, where records would show them, and with the site they are for.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::percent_decode_str;
 use trawlnet_proto::{Header, Spec};
 use trawlnet_shared::{
@@ -9,7 +8,10 @@ use trawlnet_shared::{
 };
 use url::Url;
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    options::basic_login,
+};
 
 /// Every request is checked against each of a crawl's headers.
 const MAX_HEADERS: usize = 1000;
@@ -21,7 +23,7 @@ pub struct Credentials {
 
 impl Credentials {
     /// The seed as it is stored. Its `user:password@` becomes a header for its host and port.
-    pub fn detach(&mut self, seed: Url, spec: &mut Spec) -> Result<String> {
+    pub fn detach(&mut self, seed: Url, spec: &mut Spec) -> Result<Url> {
         let (headers, host) = (&mut spec.access.get_or_insert_default().headers, seed.host_str().unwrap_or_default());
         if let Some(name) = unaddressed_credential(headers)
             && self.first_domain.get_or_insert_with(|| domain_of(host).into()) != domain_of(host)
@@ -36,7 +38,7 @@ impl Credentials {
             let header = Header {
                 host: format!("{host}:{}", seed.port_or_known_default().unwrap_or_default()),
                 name: "Authorization".into(),
-                value: format!("Basic {}", BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(&login)))),
+                value: basic_login(&Vec::from_iter(percent_decode_str(&login))),
             };
             match headers.iter().find(|known| (&known.host, &known.name) == (&header.host, &header.name)) {
                 Some(known) if *known == header => {}
@@ -54,6 +56,6 @@ impl Credentials {
                 }
             }
         }
-        Ok(fetchable(seed).expect("a seed is http or https").into())
+        Ok(fetchable(seed).expect("a seed is http or https"))
     }
 }

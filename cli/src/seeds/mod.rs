@@ -1,19 +1,29 @@
 //! A crawl's seeds, from the command line and from a list that is read as it is needed.
 
 mod credentials;
+mod layout;
 mod list;
 mod name;
+mod rows;
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use tokio::{sync::mpsc, time::timeout};
-use trawlnet_proto::{ListPosition, Spec};
-use trawlnet_shared::urls::parse_seed;
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::timeout,
+};
+use trawlnet_proto::{ListPosition, Seed, Spec};
+use trawlnet_shared::urls::{SeedError, is_bare, parse_seed};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 use credentials::Credentials;
+pub use layout::UrlColumn;
+use list::List;
 
 /// A batch stays well within a gRPC message.
 const BATCH_SEEDS: usize = 10_000;
@@ -21,10 +31,31 @@ const BATCH_BYTES: usize = 2 << 20;
 /// A pipe that pauses for this long has its seeds so far sent on.
 const LULL: Duration = Duration::from_millis(100);
 
+/// A seed as the user gave it, credentials and all.
+#[derive(Clone)]
+pub struct Given {
+    pub url: Url,
+    is_bare: bool,
+    /// A JSON object.
+    columns: Option<String>,
+}
+
+impl Given {
+    fn parse(text: &str) -> std::result::Result<Self, SeedError> {
+        parse_seed(text).map(|url| Self { is_bare: is_bare(text, &url), url, columns: None })
+    }
+
+    pub fn into_seed(self) -> Seed {
+        Seed { url: self.url.into(), is_bare: self.is_bare, columns: self.columns }
+    }
+}
+
 pub struct Seeds {
-    incoming: mpsc::Receiver<Result<Url>>,
+    incoming: mpsc::Receiver<Result<Given>>,
     /// Received, and not yet taken.
-    next: Option<Url>,
+    next: Option<Given>,
+    /// The names of the list's other columns.
+    pub columns: Vec<String>,
     pub default_name: String,
     /// Of the seeds taken so far.
     pub position: ListPosition,
@@ -32,9 +63,9 @@ pub struct Seeds {
     credentials: Credentials,
 }
 
-pub fn parse_typed(seeds: &[String]) -> Result<Vec<Url>> {
+pub fn parse_typed(seeds: &[String]) -> Result<Vec<Given>> {
     let parse = |text: &String| {
-        parse_seed(text.trim()).map_err(|problem| {
+        Given::parse(text.trim()).map_err(|problem| {
             let hint = if Path::new(text).is_file() { "; for a file of URLs, write --seeds before it" } else { "" };
             Error::Usage(format!("cannot crawl {}: {problem}{hint}", list::quoted(text)))
         })
@@ -44,18 +75,28 @@ pub fn parse_typed(seeds: &[String]) -> Result<Vec<Url>> {
 
 impl Seeds {
     /// Returns once there is a first seed.
-    pub async fn open(typed: &[String], file: Option<&Path>) -> Result<Self> {
+    pub async fn open(typed: &[String], file: Option<&Path>, url_column: Option<UrlColumn>) -> Result<Self> {
         let typed = parse_typed(typed)?;
-        let list = file.map(list::open).transpose()?;
-        let (sender, mut incoming) = mpsc::channel(BATCH_SEEDS);
-        let mut all = typed.clone().into_iter().map(Ok).chain(list.into_iter().flatten());
-        std::thread::spawn(move || all.try_for_each(|seed| sender.blocking_send(seed)));
+        let typed_urls = Vec::from_iter(typed.iter().map(|seed| seed.url.clone()));
+        let ((sender, mut incoming), (opened, columns)) = (mpsc::channel(BATCH_SEEDS), oneshot::channel());
+        let path = file.map(PathBuf::from);
+        std::thread::spawn(move || match path.map(|path| List::open(&path, url_column.as_ref())).transpose() {
+            Err(error) => _ = opened.send(Err(error)),
+            Ok(list) => {
+                opened.send(Ok(list.as_ref().map(List::columns).unwrap_or_default())).ok();
+                let mut all = typed.into_iter().map(Ok).chain(list.into_iter().flatten());
+                all.try_for_each(|seed| sender.blocking_send(seed).ok());
+            }
+        });
+        let columns =
+            columns.await.map_err(|_| Error::Failed("trawlnet failed on the seeds; please report it".into()))??;
         let first = incoming
             .recv()
             .await
             .ok_or_else(|| Error::Usage("the list holds no seed; give it one URL on each line".into()))??;
         Ok(Self {
-            default_name: name::derive(&typed, file, &first),
+            default_name: name::derive(&typed_urls, file, &first.url),
+            columns,
             incoming,
             next: Some(first),
             position: ListPosition::default(),
@@ -65,17 +106,18 @@ impl Seeds {
     }
 
     /// The next seeds, at most `limit`. Credentials written in them move into the spec.
-    pub async fn batch(&mut self, limit: u64, spec: &mut Spec) -> Result<Vec<String>> {
+    pub async fn batch(&mut self, limit: u64, spec: &mut Spec) -> Result<Vec<Seed>> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while self.receive(batch.is_empty()).await?
-            && let Some(seed) =
+            && let Some(mut given) =
                 self.next.take_if(|_| batch.len() < BATCH_SEEDS && (batch.len() as u64) < limit && bytes < BATCH_BYTES)
         {
-            let url = self.credentials.detach(seed, spec)?;
+            given.url = self.credentials.detach(given.url, spec)?;
+            let seed = given.into_seed();
             self.position.seeds += 1;
-            self.position.digest = self.position.digest.wrapping_add(xxh3_64(url.as_bytes()));
-            bytes += url.len();
-            batch.push(url);
+            self.position.digest = self.position.digest.wrapping_add(xxh3_64(seed.url.as_bytes()));
+            bytes += seed.url.len() + seed.columns().len();
+            batch.push(seed);
         }
         Ok(batch)
     }

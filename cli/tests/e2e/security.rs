@@ -86,7 +86,8 @@ async fn a_confused_peer_is_refused_and_does_no_harm() {
     let refusal = WorkClient::new(channel.clone()).session(tokio_stream::iter([hello(999)])).await.unwrap_err();
     assert!(refusal.code() == Code::FailedPrecondition && refusal.message().contains("same release"), "{refusal}");
 
-    let oversized = AddSeedsRequest { urls: vec!["x".repeat(5 << 20)], ..AddSeedsRequest::default() };
+    let oversized =
+        AddSeedsRequest { seeds: vec![trawlnet_proto::Seed::new("x".repeat(5 << 20))], ..AddSeedsRequest::default() };
     let refusal = ControlClient::new(channel.clone()).add_seeds(oversized).await.unwrap_err();
     assert!(refusal.message().contains("too large"), "{refusal}");
 

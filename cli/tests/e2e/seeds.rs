@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use crate::support::{Reply, Site, User, wait_until};
+use serde_json::json;
+
+use crate::support::{Cluster, Reply, Site, User, gzip, wait_until};
 
 #[test]
 fn bad_lines_are_reported_by_number_and_the_rest_is_crawled() {
@@ -46,4 +48,76 @@ fn crawling_starts_before_a_piped_list_ends_and_resumes_within_it() {
     let whole = to_the_end(&["/1", "/2", "/3"]);
     assert_eq!(whole.wait().paths(), ["/1", "/2", "/3"]);
     assert_eq!(site.fetched(), ["/1", "/2", "/3"]);
+}
+
+#[test]
+fn a_table_gives_the_same_seeds_however_it_is_saved() {
+    let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
+    let (a, b) = (site.url("/a"), site.url("/b?ids=1,2"));
+    let clean = format!("rank,Website,note\n1,{a},\"x \"\"y\"\"\nz\"\n2,\"{b}\",\n");
+    for saved in [
+        clean.clone().into_bytes(),
+        gzip(&clean),
+        clean.replace('\n', "\r").into(),
+        format!("\u{feff}Our shops,,\n,,\n# a comment\n{clean},,\n").replace('\n', "\r\n").into(),
+        format!("sep=;\nrank;Website;note;\n1; {a} ;\"x \"\"y\"\"\nz\";\n\n2;{b};;").into(),
+        format!("rank\tWebsite\tnote\n1\t{a}\t\"x \"\"y\"\"\nz\"\n2\t{b}").into(),
+    ] {
+        user.write("list", &saved);
+        let crawled = user.ok("crawl --seeds list --follow none");
+        assert_eq!(crawled.record(&a)["seed"], json!({"rank": "1", "note": "x \"y\"\nz"}));
+        assert_eq!(crawled.record(&b)["seed"], json!({"rank": "2", "note": null}));
+        assert!(!crawled.stderr.contains("line"), "{}", crawled.stderr);
+    }
+}
+
+#[test]
+fn columns_travel_through_redirects_into_the_records() {
+    let site = Site::of([
+        ("/old", Reply::redirect(302, "/mid")),
+        ("/mid", Reply::redirect(301, "/new")),
+        ("/new", Reply::links(["/linked"])),
+    ]);
+    let cluster = Cluster::start(1);
+    for user in [&User::new(), &cluster.user] {
+        user.write("top.csv", format!("status,url,tag\nlive,127.0.0.1:{}/old,=1+1\n", site.port));
+        let crawled = user.ok("crawl --seeds top.csv -o - -o out.csv");
+        let seeds =
+            ["/old", "/mid", "/new", "/linked"].map(|path| crawled.record(&site.url(path))["seed"]["status"].clone());
+        assert_eq!(json!(seeds), json!(["live", "live", "live", null]));
+        let csv = user.read("out.csv");
+        assert!(csv.lines().next().unwrap().ends_with(",seed_status,tag") && csv.contains(",live,'=1+1"), "{csv}");
+    }
+}
+
+#[test]
+fn a_doubt_about_the_url_column_names_the_flag() {
+    let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
+    let (a, b) = (site.url("/a"), site.url("/b"));
+    for (list, column, path) in [
+        (format!("from,to\n{a},{b}"), "To", "/b"),
+        (format!("1,{a},{b}"), "2", "/a"),
+        (format!("{a},x\n{a},x"), "1", "/a"),
+        (format!("{a},x\n{a},x"), "line", "/a,x"),
+    ] {
+        user.write("list", list);
+        user.run("crawl --seeds list").expect(2, "--url-column");
+        assert_eq!(user.ok(&format!("crawl --seeds list --url-column {column}")).paths(), [path]);
+    }
+    user.write("list", format!("{a},x # a comment\n{b}\n{b};v=1\n"));
+    assert_eq!(user.ok("crawl --seeds list").paths(), ["/a,x", "/b", "/b;v=1"]);
+}
+
+#[test]
+fn a_bad_row_of_a_table_costs_that_row_alone() {
+    let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
+    let url = |n: u8| format!("127.0.0.1:{}/{n}", site.port);
+    user.write(
+        "list",
+        format!("1,not one\n2,{}\n3,\"{}\n4,{},5\n5,{}\n6,\n7,{}", url(2), url(3), url(4), url(5), url(7)),
+    );
+    let crawled =
+        [1, 3, 4, 6].iter().fold(user.run("crawl --seeds list"), |run, line| run.expect(0, &format!("line {line}:")));
+    assert_eq!(crawled.paths(), ["/2", "/5", "/7"]);
+    assert_eq!(crawled.record(&site.url("/7"))["seed"], json!({"column_1": "7"}));
 }

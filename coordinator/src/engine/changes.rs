@@ -1,7 +1,7 @@
 //! Pause, resume, cancel, retry, add and delete.
 
 use tonic::Status;
-use trawlnet_proto::{Action, AddSeedsRequest, ChangeRequest, Run, RunState, Trust};
+use trawlnet_proto::{Action, AddSeedsRequest, ChangeRequest, Run, RunState, Seed, Trust};
 use trawlnet_shared::{spec::unaddressed_credential, urls::Parts};
 
 use super::{Duty, Reply, term::Term};
@@ -65,15 +65,15 @@ fn apply(request: ChangeRequest, live: &mut LiveRun, is_cluster: bool) -> std::r
             live.retry_failures();
         }
         Action::Add => {
-            let is_stranger = |url: &String| live.frontier.trust(Parts::of(url).origin) == Trust::None;
+            let is_stranger = |seed: &&Seed| live.frontier.trust(Parts::of(&seed.url).origin) == Trust::None;
             if let Some(header) = unaddressed_credential(&live.run().spec().access().headers)
-                && let Some(url) = request.urls.iter().find(|url| is_stranger(url))
+                && let Some(Seed { url, .. }) = request.seeds.iter().find(is_stranger)
             {
                 return Err(Status::failed_precondition(format!(
                     "{url} would get the crawl's {header} header; resume the crawl with that header's host named, like --header 'HOST={header}: …'"
                 )));
             }
-            live.frontier.add_seeds(AddSeedsRequest { urls: request.urls, ..AddSeedsRequest::default() });
+            live.frontier.add_seeds(AddSeedsRequest { seeds: request.seeds, ..AddSeedsRequest::default() });
         }
         Action::Delete | Action::Unspecified => {
             return Err(Status::invalid_argument("the coordinator knows no such action"));

@@ -1,7 +1,7 @@
 //! Changes that reach the leader through the database.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, btree_map::Entry},
     time::{Duration, Instant},
 };
 
@@ -30,9 +30,9 @@ impl Term {
         }
         self.mail.next_read = Some(clock::now() + READ_EVERY);
         for (id, request) in self.leadership.store.unanswered_mail()? {
-            if !self.mail.in_hand.contains_key(&id) {
+            if let Entry::Vacant(place) = self.mail.in_hand.entry(id) {
                 let (reply, answer) = oneshot::channel();
-                self.mail.in_hand.insert(id, answer);
+                place.insert(answer);
                 self.change(request, reply)?;
             }
         }

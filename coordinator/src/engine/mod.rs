@@ -47,7 +47,7 @@ pub type Reply = oneshot::Sender<Answer>;
 pub enum Event {
     Join { worker: WorkerId, hello: Hello, orders: UnboundedSender<Orders> },
     Report(WorkerId, Report),
-    Start(StartRequest, Reply),
+    Start(Box<StartRequest>, Reply),
     AddSeeds(AddSeedsRequest, Reply),
     Finish(FinishRequest, Reply),
     Change(ChangeRequest, Reply),

@@ -8,14 +8,20 @@ use super::{Answer, Duty, Reply, term::Term};
 use crate::{clock, run::LiveRun, service::no_such_run, store::Result};
 
 impl Term {
-    pub fn start(&mut self, request: StartRequest) -> Result<Answer> {
+    pub fn start(&mut self, mut request: StartRequest) -> Result<Answer> {
         // From here on the store has the whole truth about the last run.
         self.commit()?;
         let last = self.leadership.store.latest_run(&request.name)?;
-        match last {
-            Some(run) if request.resumes(&run) => self.resume(run, request),
-            last => self.start_after(last, request).map(Ok),
+        let cookies = std::mem::take(&mut request.cookies);
+        let answer = match last {
+            Some(run) if request.resumes(&run) => self.resume(run, request)?,
+            last => Ok(self.start_after(last, request)?),
+        };
+        if let Some(live) = answer.as_ref().ok().and_then(|run| self.runs.get_mut(&run.id)) {
+            live.import_cookies(&cookies, &mut self.leadership.store)?;
+            self.commit()?;
         }
+        Ok(answer)
     }
 
     fn resume(&mut self, mut run: Run, request: StartRequest) -> Result<Answer> {
@@ -32,7 +38,7 @@ impl Term {
             (frontier.run.spec, frontier.run.tally) = (run.spec, run.tally);
             frontier.set_state(RunState::Running);
             run = frontier.run.clone();
-            self.scheduler.set_pace(run.id, *run.spec().pace());
+            self.scheduler.set_spec(run.id, run.spec());
             self.announce(&run);
             self.commit()?;
         }

@@ -61,7 +61,7 @@ impl Term {
         match event {
             Event::Join { worker, hello, orders } => self.join(worker, hello, orders),
             Event::Report(worker, report) => self.take_report(worker, report),
-            Event::Start(request, reply) => _ = reply.send(self.start(request)?),
+            Event::Start(request, reply) => _ = reply.send(self.start(*request)?),
             Event::AddSeeds(request, reply) => self.add_seeds(request, reply)?,
             Event::Finish(request, reply) => _ = reply.send(self.finish(request)?),
             Event::Change(request, reply) => self.change(request, reply)?,
@@ -103,7 +103,9 @@ impl Term {
         }
         let is_done = |live: &LiveRun| !(live.frontier.is_withdrawing() && live.run().is_open());
         for (run, reply) in self.waiters.extract_if(.., |(run, _)| self.runs.get(run).is_none_or(is_done)) {
-            self.runs.get(&run).map(|live| reply.send(Ok(live.run().clone())));
+            if let Some(live) = self.runs.get(&run) {
+                reply.send(Ok(live.run().clone())).ok();
+            }
         }
         let spent = self.runs.values().filter(|live| live.is_spent(&self.scheduler));
         for run in spent.map(|live| live.run().id).collect::<Vec<_>>() {

@@ -1,29 +1,39 @@
 //! From an offered URL to a queue row, a skip, a shortcut or nothing.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
-use trawlnet_proto::{AddSeedsRequest, History, Record};
+use trawlnet_proto::{AddSeedsRequest, Failure, History, Note, Record, Seed};
 use trawlnet_shared::{
     identity::Fingerprint,
     packed,
     scope::{self, Reason},
+    traps,
 };
 
-use super::{Frontier, seen::Recall};
-use crate::store::{Rank, Result, Shortcut, Store};
+use super::{
+    Frontier,
+    listings::Lister,
+    notes::{Pending, Remark},
+    seen::Recall,
+};
+use crate::store::{Queued, Rank, Result, Role, Shortcut, Store};
 
 pub struct Offer {
     pub url: String,
     pub rank: Rank,
     pub parent: Option<Arc<str>>,
-    /// Present for a redirect's target.
+    /// Present for a redirect's target, and for a sitemap.
     pub history: Option<Box<History>>,
     pub nofollow: bool,
+    pub role: Role,
+    /// A sitemap's place in the file that lists it.
+    pub turn: u32,
+    pub remark: Option<Box<Remark>>,
 }
 
 impl Offer {
     pub fn new(url: String, rank: Rank, parent: Option<Arc<str>>) -> Self {
-        Self { url, rank, parent, history: None, nofollow: false }
+        Self { url, rank, parent, history: None, nofollow: false, role: Role::Page, turn: 0, remark: None }
     }
 
     /// A link that may not be followed must not stand in the way of one that may.
@@ -42,31 +52,53 @@ impl Frontier {
     }
 
     pub fn add_seeds(&mut self, seeds: AddSeedsRequest) {
-        for url in seeds.urls {
+        for Seed { url, is_bare, columns } in seeds.seeds {
+            let url = if let Cow::Owned(tidied) = self.tidy(&url) { tidied } else { url };
             let trusted = self.boundary.trust_seed(&url, self.run.spec());
             self.changes().roots.extend(trusted);
-            self.offer(Offer::new(url, Rank::SEED, None));
+            let role = if is_bare && url.starts_with("https:") { Role::BareSeed } else { Role::Page };
+            let remark = columns.map(|columns| Remark::Said(Note { seed: Some(columns), ..Note::default() }).into());
+            self.offer(Offer { role, remark, ..Offer::new(url, Rank::SEED, None) });
         }
         let tally = self.tally();
         tally.seeding_closed |= seeds.last;
         tally.listed = seeds.position.filter(|new| new.seeds > tally.listed().seeds).or(tally.listed);
     }
 
+    /// Puts a bare seed's http form in its place. That is not trusted, so no header goes to it.
+    pub fn fall_back_to_http(&mut self, seed: Queued, failure: &Failure) {
+        let plain =
+            url::Url::parse(&seed.url.replacen("https:", "http:", 1)).map_or_else(|_| seed.url.clone(), Into::into);
+        let remark = self.inheritance(&seed.url);
+        self.freed_places += 1;
+        self.tally().seeds = self.run.tally().seeds.saturating_sub(1);
+        self.skip_queued(seed, &Reason::NoHttps { failure: failure.to_string() });
+        self.offer(Offer { remark, ..Offer::new(plain, Rank::SEED, None) });
+    }
+
+    pub(super) fn tidy<'u>(&self, url: &'u str) -> Cow<'u, str> {
+        traps::without_parameters(url, &self.run.spec().frontier().dropped_parameters)
+    }
+
+    /// Offers all that a page leads to.
     pub(super) fn offer_links(&mut self, page: &Record, page_rank: Rank) {
+        if let Some(leads) = &page.leads {
+            let lister = Lister { url: &page.url, rank: page_rank, is_given: page_rank <= Rank::SEED_DETOUR, steps: 0 };
+            self.offer_feeds(&leads.feeds, &lister, page.nofollow);
+            self.offer_entries(leads, &lister);
+        }
         if page.links.is_empty() || !self.run.spec().frontier().follow_links {
             return;
         }
-        let links = packed::unpack_links(&page.links)
-            .inspect_err(|error| tracing::warn!("the links of {} are lost: {error}", page.url))
-            .unwrap_or_default();
         let (rank, parent) = (page_rank.of_links(), Arc::<str>::from(page.url.as_str()));
-        for link in links.split_terminator('\n') {
-            let key = Fingerprint::of(link);
+        for link in unpack(&page.links, &page.url).split_terminator('\n') {
+            let link = self.tidy(link);
+            let key = Fingerprint::of(&link);
             let recall = self.seen.recall(key);
             // Nearly every link ends here, before anything is allocated for it.
             if !matches!(recall, Recall::Seen(known) if !self.is_shortcut(rank, known)) {
                 let offer =
-                    Offer { nofollow: page.nofollow, ..Offer::new(link.to_owned(), rank, Some(parent.clone())) };
+                    Offer { nofollow: page.nofollow, ..Offer::new(link.into_owned(), rank, Some(parent.clone())) };
                 self.consider(key, offer, recall);
             }
         }
@@ -74,7 +106,7 @@ impl Frontier {
 
     pub(super) fn offer(&mut self, offer: Offer) {
         if offer.rank == Rank::SEED
-            && self.run.spec().frontier().follow_links
+            && self.run.spec().frontier().follows_anything()
             && let Some(root) = self.boundary.add_seed(&offer.url)
         {
             self.changes.roots.push(root);
@@ -86,10 +118,14 @@ impl Frontier {
         self.consider(key, offer, recall);
     }
 
-    fn consider(&mut self, key: Fingerprint, offer: Offer, recall: Recall) {
+    pub(super) fn consider(&mut self, key: Fingerprint, mut offer: Offer, recall: Recall) {
         let rank = offer.rank_to_remember();
+        if let Some(remark) = offer.remark.take_if(|_| !matches!(recall, Recall::Unsure)) {
+            self.remarks.push(Pending { about: key, remark: *remark, is_late: !matches!(recall, Recall::Never) });
+        }
         match recall {
             Recall::Unsure => self.unsure.push((key, offer)),
+            Recall::Seen(_) if offer.role.is_sitemap() => {}
             Recall::Never => {
                 self.tally().seeds += u64::from(offer.is_given_seed());
                 self.seen.learn(key, rank);
@@ -126,7 +162,7 @@ impl Frontier {
             };
             self.consider(key, offer, recall);
         }
-        Ok(())
+        self.settle_notes(store)
     }
 
     /// Whether the new rank could change which URLs the crawl reaches.
@@ -137,6 +173,9 @@ impl Frontier {
 
     /// Queues or skips a URL that is neither yet.
     pub(super) fn place(&mut self, key: Fingerprint, offer: Offer) {
+        if offer.role.is_sitemap() {
+            return self.place_sitemap(offer);
+        }
         match self.judge(&offer) {
             Ok(()) => self.enqueue(offer),
             Err(reason) => {
@@ -151,10 +190,27 @@ impl Frontier {
             return Err(Reason::Nofollow);
         }
         if offer.rank <= Rank::SEED_DETOUR {
-            return if offer.is_given_seed() { Ok(()) } else { scope::is_page(&offer.url) };
+            return if offer.is_given_seed() {
+                self.boundary.judge_seed(&offer.url)
+            } else {
+                self.boundary.judge_detour(&offer.url)
+            };
         }
         self.boundary.judge(&offer.url)?;
-        let is_too_deep = self.run.spec().frontier().max_depth.is_some_and(|limit| offer.rank.depth() > limit);
-        if is_too_deep { Err(Reason::MaxDepth) } else { Ok(()) }
+        if self.is_too_deep(offer.rank) { Err(Reason::MaxDepth) } else { Ok(()) }
     }
+
+    pub(super) fn is_too_deep(&self, rank: Rank) -> bool {
+        self.run.spec().frontier().max_depth.is_some_and(|limit| rank.depth() > limit)
+    }
+
+    pub fn is_blocked(&self, url: &str) -> bool {
+        self.boundary.judge_seed(url).is_err()
+    }
+}
+
+pub(super) fn unpack(lines: &[u8], of: &str) -> String {
+    packed::unpack_links(lines)
+        .inspect_err(|error| tracing::warn!("the links of {of} are lost: {error}"))
+        .unwrap_or_default()
 }

@@ -1,10 +1,12 @@
 //! One run's URLs: which are admitted, and how each ends. It turns seeds and results into the
 //! `Changes` of the next commit, and keeps the run's tally in step with them.
 //!
-//! Invariant: every fingerprint in `seen` is in exactly one of the queue, a queued redirect's
+//! Invariant: every page's fingerprint in `seen` is in exactly one of the queue, a queued redirect's
 //! history, the pages and the skips.
 
 mod admit;
+mod listings;
+mod notes;
 mod redirect;
 mod review;
 mod seen;
@@ -22,15 +24,17 @@ use trawlnet_shared::{
 
 use crate::{
     clock,
-    store::{Changes, QueueKey, Queued, Result, Store},
+    store::{Changes, QueueKey, Queued, Rank, Result, Role, Store},
 };
 use admit::Offer;
+pub use listings::SitemapEnd;
+pub use redirect::rank_of_target;
 use review::Review;
 use seen::Seen;
 
 /// A batch is committed once it has grown by this many rows, however much is waiting.
 const MAX_BATCH_ROWS: usize = 50_000;
-/// Added to the sequence number of a redirect's target.
+/// Added to the sequence number of a redirect's target, a sitemap, and a seed's feed.
 const FRONT_OF_QUEUE: i64 = -1 << 62;
 
 pub struct Frontier {
@@ -41,6 +45,7 @@ pub struct Frontier {
     seen: Seen,
     /// Offers that wait for one lookup in the store.
     unsure: Vec<(Fingerprint, Offer)>,
+    remarks: Vec<notes::Pending>,
     review: Review,
     /// Under the page limit, by records that were dropped so that their URL is fetched again.
     freed_places: u64,
@@ -55,6 +60,7 @@ impl Frontier {
             changes: Changes::default(),
             is_dirty: false,
             unsure: Vec::new(),
+            remarks: Vec::new(),
             review: Review::default(),
             freed_places: 0,
         })
@@ -62,12 +68,13 @@ impl Frontier {
 
     /// What there is to commit, if anything.
     pub fn batch(&self) -> Option<(&Run, &Changes)> {
-        debug_assert!(self.unsure.is_empty());
+        debug_assert!(self.unsure.is_empty() && self.remarks.is_empty());
         self.is_dirty.then_some((&self.run, &self.changes))
     }
 
     pub fn batch_is_full(&self) -> bool {
-        self.changes.seen.len() + self.changes.shortcuts.len() + self.unsure.len() >= MAX_BATCH_ROWS
+        self.changes.seen.len() + self.changes.shortcuts.len() + self.unsure.len() + self.remarks.len()
+            >= MAX_BATCH_ROWS
     }
 
     /// Starts the next batch, and returns the URLs that the last one queued.
@@ -82,7 +89,7 @@ impl Frontier {
         &mut self.changes
     }
 
-    fn tally(&mut self) -> &mut Tally {
+    pub fn tally(&mut self) -> &mut Tally {
         self.is_dirty = true;
         self.run.tally.get_or_insert_default()
     }
@@ -118,11 +125,19 @@ impl Frontier {
     pub fn count_streak(&mut self, error: Option<String>) {
         let streak = if error.is_some() { self.run.tally().errors_in_a_row.saturating_add(1) } else { 0 };
         self.tally().errors_in_a_row = streak;
-        if self.run.state() == RunState::Running
-            && self.run.spec().pace().max_errors.is_some_and(|limit| streak >= limit)
-        {
+        if let Some(last) = error.filter(|_| self.run.spec().pace().max_errors.is_some_and(|limit| streak >= limit)) {
+            self.pause_by_itself(format!(
+                "after {streak} error{} in a row, the last at {last}",
+                if streak == 1 { "" } else { "s" }
+            ));
+        }
+    }
+
+    /// The cause reads after "paused".
+    pub fn pause_by_itself(&mut self, cause: String) {
+        if self.run.state() == RunState::Running {
             self.set_state(RunState::Paused);
-            self.tally().stopped_by = error;
+            self.tally().stopped_by = Some(cause);
         }
     }
 
@@ -132,7 +147,7 @@ impl Frontier {
         let parent = queued.parent.as_deref().map(str::to_owned);
         let record = Record { url: queued.url, depth: queued.rank.depth(), parent, ..record };
         if record.redirect.is_some() {
-            return self.follow_redirect(record, queued.rank, history, cookies_changed);
+            return self.follow_redirect(record, (queued.rank, queued.role), history, cookies_changed);
         }
         self.end_chain(history, None);
         self.offer_links(&record, queued.rank);
@@ -173,14 +188,16 @@ impl Frontier {
         tally.queued += 1;
         tally.enqueued += 1;
         tally.held += offer.history.as_ref().map_or(0, |history| history.hops.len() as u64);
-        let sequence = tally.enqueued.cast_signed() + if offer.history.is_some() { FRONT_OF_QUEUE } else { 0 };
-        let Offer { url, rank, parent, history, .. } = offer;
+        let goes_first = offer.history.is_some() || offer.role == Role::Feed && offer.rank <= Rank(1);
+        let sequence = tally.enqueued.cast_signed() + if goes_first { FRONT_OF_QUEUE } else { 0 };
+        let Offer { url, rank, parent, history, role, .. } = offer;
         self.changes.enqueued.push(Queued {
             key: QueueKey { domain: DomainKey::of(&url), sequence },
             url,
             rank,
             parent,
             history,
+            role,
         });
     }
 

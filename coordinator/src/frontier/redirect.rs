@@ -9,14 +9,21 @@ use trawlnet_proto::{History, Hop, Record};
 use trawlnet_shared::identity::{DomainKey, Fingerprint};
 
 use super::{Frontier, MAX_BATCH_ROWS, admit::Offer};
-use crate::store::{Rank, Result, Store};
+use crate::store::{Rank, Result, Role, Store};
 
 /// As in browsers.
 const MAX_REDIRECTS: u32 = 20;
 
 impl Frontier {
-    pub(super) fn follow_redirect(&mut self, record: Record, rank: Rank, mut history: History, cookies_changed: bool) {
-        let mut offer = target_of(&record, rank, history.hops.first().map(Hop::record));
+    pub(super) fn follow_redirect(
+        &mut self,
+        record: Record,
+        (rank, role): (Rank, Role),
+        mut history: History,
+        cookies_changed: bool,
+    ) {
+        let mut offer = self.target_of(&record, rank, history.hops.first().map(Hop::record));
+        offer.role = if role == Role::Feed { role } else { Role::Page };
         (history.attempts, history.was_withdrawn) = (0, false);
         history.chain_length += 1;
         history.hops.push(Hop { record: Some(record), cookies_changed });
@@ -60,17 +67,24 @@ impl Frontier {
         }
         Ok(false)
     }
+
+    /// A target has its redirect's depth, note and pass.
+    pub(super) fn target_of(&mut self, redirect: &Record, rank: Rank, chain_start: Option<&Record>) -> Offer {
+        let (target, parent) = (redirect.redirect(), Some(redirect.url.as_str().into()));
+        if let Some(pass) = self.boundary.pass_of(&redirect.url) {
+            self.give_pass(target, pass);
+        }
+        let offer = Offer::new(target.to_owned(), rank_of_target(redirect, &redirect.url, rank, chain_start), parent);
+        Offer { remark: self.inheritance(&redirect.url), ..offer }
+    }
 }
 
-/// A target has its redirect's depth. A seed's target is a seed too if the move is permanent, or
-/// if it is on the domain where the chain began.
-pub(super) fn target_of(redirect: &Record, rank: Rank, chain_start: Option<&Record>) -> Offer {
-    let target = redirect.redirect();
-    let is_near = |record: &Record| DomainKey::of(&record.url) == DomainKey::of(target);
-    let rank = match rank {
-        Rank::SEED if matches!(redirect.status, Some(301 | 308)) || is_near(redirect) => Rank::SEED,
-        Rank::SEED | Rank::SEED_DETOUR if chain_start.is_some_and(is_near) => Rank::SEED,
+/// A seed's target is a seed too if the move is permanent, or if it is on the domain where the chain began.
+pub fn rank_of_target(redirect: &Record, from: &str, rank: Rank, chain_start: Option<&Record>) -> Rank {
+    let is_near = |url: &str| DomainKey::of(url) == DomainKey::of(redirect.redirect());
+    match rank {
+        Rank::SEED if matches!(redirect.status, Some(301 | 308)) || is_near(from) => Rank::SEED,
+        Rank::SEED | Rank::SEED_DETOUR if chain_start.is_some_and(|start| is_near(&start.url)) => Rank::SEED,
         _ => rank.max(Rank::SEED_DETOUR),
-    };
-    Offer::new(target.to_owned(), rank, Some(redirect.url.as_str().into()))
+    }
 }

@@ -1,13 +1,13 @@
 //! Why the set of URLs does not depend on timing.
 //!
-//! A verdict can be overtaken: a seed's redirect widens the scope, or a slow page turns out to be a
+//! A verdict can be overtaken: a seed's redirect or a pass widens the scope, or a slow page turns out to be a
 //! shorter path. Both only ever admit more, so the crawl carries on, and when its queue runs dry
 //! the overtaken verdicts are given again. A run ends when that admits nothing.
 
 use foldhash::{HashMap, HashSet};
 use trawlnet_shared::{identity::Fingerprint, scope::Reason};
 
-use super::{Frontier, admit::Offer, redirect::target_of};
+use super::{Frontier, admit::Offer};
 use crate::store::{Queued, Rank, Result, Store};
 
 const SKIPS_PER_STEP: usize = 10_000;
@@ -49,6 +49,9 @@ impl Frontier {
             Review::None if tally.queued > 0 => return Ok(false),
             Review::None if tally.scope_grew => self.review_scope(store, start, self.boundary.roots())?,
             Review::None if tally.has_shortcuts => self.review_shortcuts(store, start)?,
+            Review::None if tally.sitemaps_deferred > 0 => {
+                self.queue_deferred_sitemaps(store).map(|()| Review::None)?
+            }
             Review::None => return Ok(true),
         };
         // Even a step that changed nothing must be followed by the next.
@@ -63,7 +66,8 @@ impl Frontier {
             return Ok(Review::None);
         };
         for (key, skip) in skips {
-            if skip.reason == Reason::Scope.name() && self.boundary.judge(&skip.url) != Err(Reason::Scope) {
+            let can_lapse = [Reason::Scope, Reason::Include].iter().any(|reason| reason.name() == skip.reason);
+            if can_lapse && self.boundary.judge(&skip.url).map_err(|reason| reason.name()) != Err(&skip.reason) {
                 self.unskip(key, &skip);
                 self.place(key, Offer::new(skip.url, Rank(skip.depth.cast_signed()), skip.parent.map(Into::into)));
             }
@@ -90,7 +94,10 @@ impl Frontier {
             let key = Fingerprint::of(&page.url);
             match page.redirect {
                 Some(_) if page.redirect_skipped() == "too_many" => {}
-                Some(_) => self.offer(target_of(&page, shortcuts[&key].rank, None)),
+                Some(_) => {
+                    let target = self.target_of(&page, shortcuts[&key].rank, None);
+                    self.offer(target);
+                }
                 None => self.offer_links(&page, shortcuts[&key].rank),
             }
             done.insert(key);

@@ -39,6 +39,16 @@ impl Budgets {
         self.of(queued).is_none_or(|budget| (budget.reserved < limit).then(|| budget.reserved += 1).is_some())
     }
 
+    /// The URL will have no record after all.
+    pub fn release(&mut self, queued: &Queued) {
+        self.of(queued).into_iter().for_each(|budget| budget.reserved -= 1);
+    }
+
+    pub fn is_spent(&mut self, queued: &Queued) -> bool {
+        let limit = self.limit.unwrap_or_default();
+        self.of(queued).is_some_and(|budget| budget.spent >= limit)
+    }
+
     /// The URL has its record. Returns its domain's count, if that must be stored.
     pub fn spend(&mut self, queued: &Queued) -> Option<u64> {
         let budget = self.of(queued)?;

@@ -25,8 +25,8 @@ const WORK_PER_STEP: usize = 64 << 20;
 type Known = Arc<std::result::Result<Rules, Failure>>;
 
 pub enum Verdict {
-    Allowed { crawl_delay: Duration },
-    Forbidden { line: usize },
+    Allowed { crawl_delay: Duration, sitemaps: Arc<[String]> },
+    Forbidden { line: usize, sitemaps: Arc<[String]> },
     Unknowable(Failure),
 }
 
@@ -52,6 +52,12 @@ impl Gate {
     pub fn new(run: RunId) -> Self {
         let (cache, waiting) = (LruCache::new_unbounded(), HashMap::default());
         Self { run, cache, cache_bytes: 0, waiting, to_fetch: VecDeque::new(), fetching: 0, to_judge: VecDeque::new() }
+    }
+
+    /// Lets them by without asking for robots.txt.
+    pub fn wave_through(&mut self, urls: Vec<Queued>) {
+        let no_rules = Arc::new(Ok(Rules::default()));
+        self.to_judge.extend(urls.into_iter().map(|queued| (queued, no_rules.clone())));
     }
 
     pub fn admit(&mut self, urls: Vec<Queued>, store: &mut Store, now_ms: i64) -> Result<()> {
@@ -131,8 +137,11 @@ impl Gate {
             let verdict = match &*known {
                 Err(failure) => Verdict::Unknowable(failure.clone()),
                 Ok(rules) => match rules.forbidding_line(Parts::of(&queued.url).target) {
-                    Some(line) => Verdict::Forbidden { line },
-                    None => Verdict::Allowed { crawl_delay: rules.crawl_delay.unwrap_or_default() },
+                    Some(line) => Verdict::Forbidden { line, sitemaps: rules.sitemaps.clone() },
+                    None => Verdict::Allowed {
+                        crawl_delay: rules.crawl_delay.unwrap_or_default(),
+                        sitemaps: rules.sitemaps.clone(),
+                    },
                 },
             };
             verdicts.push((queued, verdict));

@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use foldhash::HashMap;
+use trawlnet_proto::Cookie;
 use trawlnet_shared::{cookies::Jar, identity::DomainKey};
 use url::Url;
 
@@ -44,6 +45,25 @@ impl Jars {
         if !std::mem::replace(&mut shared.is_unsaved, true) {
             self.unsaved.push(domain);
         }
+    }
+
+    /// Adds cookies that the user gave, on top of those that sites have set. Returns the jars to
+    /// store. Call it between batches.
+    pub fn import(&mut self, cookies: &[Cookie], run: RunId, store: &mut Store) -> Result<Vec<(DomainKey, Bytes)>> {
+        let mut jars: HashMap<_, _> =
+            cookies.iter().map(|cookie| (DomainKey::of(&cookie.url), Jar::default())).collect();
+        let stored = store.jars(run, &Vec::from_iter(jars.keys().copied()))?;
+        jars.extend(stored.into_iter().map(|(domain, cookies)| (domain, Jar::decode(&cookies))));
+        for Cookie { url, set_cookie } in cookies {
+            jars.get_mut(&DomainKey::of(url)).zip(Url::parse(url).ok()).map(|(jar, url)| jar.set(set_cookie, &url));
+        }
+        let encoded = jars.iter().map(|(&domain, jar)| (domain, jar.encode())).collect();
+        self.jars.extend(jars.into_iter().map(|(domain, jar)| (domain, Shared { jar, ..Shared::default() })));
+        Ok(encoded)
+    }
+
+    pub fn has_cookies(&self, domain: DomainKey) -> bool {
+        self.jars.contains_key(&domain)
     }
 
     pub fn take_unsaved(&mut self) -> Vec<(DomainKey, Bytes)> {

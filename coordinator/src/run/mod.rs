@@ -8,6 +8,7 @@ mod budgets;
 mod gate;
 mod heads;
 mod jars;
+mod outcomes;
 mod retry;
 mod settle;
 
@@ -16,11 +17,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use trawlnet_proto::{FailureKind, Run, RunState};
+use prost::Message;
+use trawlnet_proto::{Cookie, FailureKind, Run, RunState};
 use trawlnet_shared::{robots, scope::Reason, urls::Parts};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    frontier::Frontier,
+    frontier::{Frontier, SitemapEnd},
     scheduler::{Errand, RobotsRequest, Scheduler, Ticket},
     store::{Queued, Result, RunId, Store},
 };
@@ -55,10 +58,10 @@ pub struct LiveRun {
 
 impl LiveRun {
     pub fn load(run: Run, is_on_duty: bool, step: &mut Step) -> Result<Self> {
-        let (id, pace, heads) = (run.id, *run.spec().pace(), Heads::new(run.id, run.tally().queued == 0));
+        let (id, heads) = (run.id, Heads::new(run.id, run.tally().queued == 0));
         let budgets = Budgets::new(run.spec().frontier().max_pages_per_domain);
         let frontier = Frontier::load(run, step.store)?;
-        step.scheduler.add_run(id, pace, frontier.pages_left());
+        step.scheduler.add_run(id, frontier.run.spec(), frontier.pages_left());
         let (jars, inbox, gate) = (Jars::default(), VecDeque::new(), Gate::new(id));
         Ok(Self { frontier, jars, inbox, heads, gate, budgets, is_on_duty, counted_until: step.now })
     }
@@ -76,6 +79,17 @@ impl LiveRun {
     pub fn retry_failures(&mut self) {
         self.gate.forget_failures();
         self.frontier.begin_retry();
+    }
+
+    /// Call it between batches. The same cookies again would undo what sites have set since.
+    pub fn import_cookies(&mut self, cookies: &[Cookie], store: &mut Store) -> Result<()> {
+        let digest = xxh3_64(&Vec::from_iter(cookies.iter().flat_map(Message::encode_length_delimited_to_vec)));
+        if !cookies.is_empty() && digest != self.run().tally().cookies_digest {
+            let jars = self.jars.import(cookies, self.id(), store)?;
+            self.frontier.changes().jars.extend(jars);
+            self.frontier.tally().cookies_digest = digest;
+        }
+        Ok(())
     }
 
     pub fn run(&self) -> &Run {
@@ -114,7 +128,10 @@ impl LiveRun {
         let supply = self.heads.load(step.store, step.now)?;
         self.jars.follow(&supply, self.id(), step.store)?;
         self.budgets.follow(&supply, self.id(), step.store)?;
-        self.gate.admit(supply.urls, step.store, step.now_ms)?;
+        match self.run().spec().frontier().ignores_robots {
+            true => self.gate.wave_through(supply.urls),
+            false => self.gate.admit(supply.urls, step.store, step.now_ms)?,
+        }
         for (queued, verdict) in self.gate.judge() {
             self.act_on(verdict, queued, step);
         }
@@ -122,7 +139,7 @@ impl LiveRun {
             let url = format!("{origin}{}", robots::PATH);
             self.request_robots(RobotsRequest { origin, url, redirects: 0, attempts: 0 }, step);
         }
-        Ok(())
+        self.frontier.look_up_unsure(step.store)
     }
 
     fn count_time(&mut self, now: Instant) {
@@ -134,23 +151,38 @@ impl LiveRun {
     }
 
     fn act_on(&mut self, verdict: Verdict, queued: Queued, step: &mut Step) {
-        if !matches!(verdict, Verdict::Forbidden { .. }) && !self.budgets.reserve(&queued) {
+        if queued.role.is_sitemap() {
+            if self.budgets.is_spent(&queued) {
+                return self.end_sitemap(queued, SitemapEnd::Unwanted);
+            }
+        } else if !matches!(verdict, Verdict::Forbidden { .. }) && !self.budgets.reserve(&queued) {
             return self.skip(queued, &Reason::DomainBudget);
         }
         let pace = self.run().spec().pace();
         match verdict {
-            Verdict::Allowed { crawl_delay }
+            Verdict::Allowed { crawl_delay, .. }
                 if crawl_delay > pace.max_wait().max(Duration::from_micros(pace.delay_us())) =>
             {
                 let failure =
                     settle::too_long_a_wait(FailureKind::CrawlDelay, "the Crawl-delay in robots.txt", crawl_delay);
                 self.fail_unfetched(queued, false, failure, step);
             }
-            Verdict::Allowed { crawl_delay } => {
+            Verdict::Allowed { crawl_delay, sitemaps } => {
                 let trust = self.frontier.trust(Parts::of(&queued.url).origin);
-                step.scheduler.push(Ticket::new(self.id(), Errand::Page(queued), trust, crawl_delay), None);
+                let sitemaps = self.frontier.brings_sitemaps(&queued).then_some(sitemaps);
+                let mut ticket = Ticket::new(self.id(), Errand::Page(queued), trust, crawl_delay);
+                ticket.sitemaps = sitemaps;
+                step.scheduler.push(ticket, None);
             }
-            Verdict::Forbidden { line } => self.skip(queued, &Reason::Robots { line }),
+            Verdict::Forbidden { line, .. } if queued.role.is_sitemap() => {
+                self.end_sitemap(queued, SitemapEnd::Absent(format!("line {line} of robots.txt forbids it")));
+            }
+            Verdict::Forbidden { line, sitemaps } => {
+                if self.frontier.brings_sitemaps(&queued) {
+                    self.frontier.offer_sitemaps(&queued.url, queued.rank, &sitemaps);
+                }
+                self.skip(queued, &Reason::Robots { line });
+            }
             Verdict::Unknowable(failure) => self.fail_unfetched(queued, false, failure, step),
         }
     }

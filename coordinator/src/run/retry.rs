@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trawlnet_proto::{FailureKind, Outcome, Pace, outcome};
+use trawlnet_proto::{Answer, Failure, Outcome, Pace, outcome};
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
@@ -11,12 +11,8 @@ const MAX_BACKOFF: Duration = Duration::from_secs(60);
 pub fn backoff(outcome: &Outcome, earlier_attempts: u32, pace: &Pace) -> Option<Duration> {
     let may_pass = match outcome.result.as_ref()? {
         outcome::Result::Answer(answer) => is_transient(answer.status),
-        outcome::Result::Failure(failure) => {
-            matches!(
-                failure.kind(),
-                FailureKind::Dns | FailureKind::Connect | FailureKind::Timeout | FailureKind::Protocol
-            )
-        }
+        outcome::Result::Failure(failure) => failure.is_of_the_network() && !failure.is_final,
+        outcome::Result::Located(_) => false,
     };
     let is_worth_it = may_pass && earlier_attempts < pace.retries && outcome.pause_ms <= pace.max_wait_ms;
     is_worth_it.then(|| FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(earlier_attempts)).min(MAX_BACKOFF))
@@ -27,10 +23,10 @@ pub fn is_transient(status: u32) -> bool {
 }
 
 /// The error, if this result shows a site in trouble or refusing us. A missing page does not.
-pub fn error_of(result: &outcome::Result) -> Option<String> {
+pub fn error_of(result: &Result<Answer, Failure>) -> Option<String> {
     match result {
-        outcome::Result::Failure(failure) => Some(failure.to_string()),
-        outcome::Result::Answer(answer) => (is_transient(answer.status) || matches!(answer.status, 401 | 403))
+        Err(failure) => Some(failure.to_string()),
+        Ok(answer) => (is_transient(answer.status) || matches!(answer.status, 401 | 403))
             .then(|| format!("HTTP {}", answer.status)),
     }
 }

@@ -3,10 +3,14 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use trawlnet_proto::{Failure, FailureKind, Outcome, Record, outcome};
+use trawlnet_proto::{Failure, FailureKind, Outcome, outcome};
 use trawlnet_shared::spec::MAX_DURATION;
 
-use super::{LiveRun, Step, retry};
+use super::{
+    LiveRun, Step,
+    outcomes::{Ending, Response},
+    retry,
+};
 use crate::{
     scheduler::{Errand, Refusal, RobotsRequest, Ticket, WorkerId},
     store::{Queued, Result, RobotsFile},
@@ -48,6 +52,10 @@ impl LiveRun {
     }
 
     fn settle(&mut self, Fetched { mut ticket, outcome, worker }: Fetched, step: &mut Step) {
+        if let Some(failure) = outcome.failure().filter(|failure| failure.kind() == FailureKind::Proxy) {
+            self.frontier.pause_by_itself(format!("because no proxy works: {}", failure.message));
+            return step.scheduler.push(ticket, None);
+        }
         let attempts = match &ticket.errand {
             Errand::Page(queued) => queued.history.as_ref().map_or(0, |history| history.attempts),
             Errand::Robots(request) => request.attempts,
@@ -69,48 +77,35 @@ impl LiveRun {
             }
             return step.scheduler.push(ticket, Some(step.now + backoff));
         }
-        let missing = || outcome::Result::Failure(Failure::new(FailureKind::Internal, "the worker reported no result"));
-        let result = outcome.result.unwrap_or_else(missing);
+        let result = match outcome.result {
+            Some(outcome::Result::Answer(answer)) => Ok(answer),
+            Some(outcome::Result::Failure(failure)) => Err(failure),
+            _ => Err(Failure::new(FailureKind::Internal, "the worker reported no result")),
+        };
         match ticket.errand {
             Errand::Page(queued) => {
-                self.frontier.count_streak(retry::error_of(&result).map(|error| format!("{}: {error}", queued.url)));
-                self.record(queued, result, outcome.fetched_at, !outcome.set_cookies.is_empty());
+                let cookies_changed = !outcome.set_cookies.is_empty();
+                let ending =
+                    Ending { result, fetched_at: outcome.fetched_at, cookies_changed, sitemaps: ticket.sitemaps };
+                self.count_streak(&queued, &ending.result);
+                self.end(queued, ending);
             }
             Errand::Robots(request) => self.settle_robots(request, result, step),
         }
     }
 
-    fn record(&mut self, queued: Queued, result: outcome::Result, fetched_at: i64, cookies_changed: bool) {
-        let record = match result {
-            outcome::Result::Failure(failure) => {
-                Record { error: Some(failure.to_string()), fetched_at, ..Record::default() }
-            }
-            outcome::Result::Answer(answer) => Record {
-                status: Some(answer.status),
-                redirect: answer.redirect,
-                content_type: answer.content_type,
-                size: answer.size,
-                title: answer.title,
-                fields: answer.fields,
-                links: answer.links,
-                nofollow: answer.nofollow,
-                body: answer.body,
-                body_place: answer.body_place,
-                fetched_at,
-                ..Record::default()
-            },
-        };
-        if let Some(spent) = self.budgets.spend(&queued) {
-            self.frontier.changes().budgets.insert(queued.key.domain, spent);
+    /// Without robots.txt to meet it first, a dead domain would count too.
+    fn count_streak(&mut self, queued: &Queued, result: &Response) {
+        let is_dead = result.as_ref().is_err_and(|failure| failure.unreached || failure.is_final);
+        if !(queued.role.is_sitemap() || is_dead && self.run().spec().frontier().ignores_robots) {
+            self.frontier.count_streak(retry::error_of(result).map(|error| format!("{}: {error}", queued.url)));
         }
-        self.heads.dequeued(&queued);
-        self.frontier.finish(queued, record, cookies_changed);
     }
 
     /// RFC 9309 2.3.1.
-    fn settle_robots(&mut self, request: RobotsRequest, result: outcome::Result, step: &mut Step) {
+    fn settle_robots(&mut self, request: RobotsRequest, result: Response, step: &mut Step) {
         let answer = match result {
-            outcome::Result::Answer(answer) if retry::is_transient(answer.status) => {
+            Ok(answer) if retry::is_transient(answer.status) => {
                 let message = format!(
                     "{} answered {}, and no page may be fetched until it can be read",
                     request.url, answer.status
@@ -121,16 +116,16 @@ impl LiveRun {
                     step.now_ms,
                 );
             }
-            outcome::Result::Answer(answer) => answer,
-            outcome::Result::Failure(mut failure) => {
-                if failure.kind() != FailureKind::PrivateAddress || request.redirects > 0 {
+            Ok(answer) => answer,
+            Err(mut failure) => {
+                if failure.kind() != FailureKind::PrivateAddress && !failure.is_final || request.redirects > 0 {
                     failure.message += " (while fetching robots.txt)";
                 }
                 return self.gate.could_not_fetch(&request.origin, failure, step.now_ms);
             }
         };
         match answer.redirect {
-            Some(url) if request.redirects < MAX_ROBOTS_REDIRECTS => {
+            Some(url) if request.redirects < MAX_ROBOTS_REDIRECTS && !self.frontier.is_blocked(&url) => {
                 self.request_robots(RobotsRequest { url, redirects: request.redirects + 1, ..request }, step);
             }
             _ => {
@@ -162,9 +157,12 @@ impl LiveRun {
     /// A record counts against the page limit even without a request. Past it, the URL stays queued.
     pub(super) fn fail_unfetched(&mut self, queued: Queued, is_reserved: bool, failure: Failure, step: &mut Step) {
         let unreserved = step.scheduler.unreserved(self.id());
-        if let Some(left) = unreserved.checked_sub(u64::from(!is_reserved)) {
+        if let Some(left) = unreserved.checked_sub(u64::from(!is_reserved && !queued.role.is_sitemap())) {
             *unreserved = left;
-            self.record(queued, outcome::Result::Failure(failure), step.now_ms, false);
+            self.end(
+                queued,
+                Ending { result: Err(failure), fetched_at: step.now_ms, cookies_changed: false, sitemaps: None },
+            );
         }
     }
 }

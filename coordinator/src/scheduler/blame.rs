@@ -5,6 +5,7 @@
 use std::time::{Duration, Instant};
 
 use trawlnet_proto::{Outcome, outcome};
+use trawlnet_shared::{proxies::Finding, spec::MAX_DURATION};
 
 use super::{Errand, Scheduler, Ticket, WorkerId};
 
@@ -15,6 +16,22 @@ const FAILURES_OF_A_DOMAIN: u32 = 3;
 const MAX_DOMAIN_BACKOFF: Duration = Duration::from_secs(60);
 
 impl Scheduler {
+    /// Once every proxy is given up, the failure goes through, and pauses the run.
+    pub(super) fn is_proxy_to_blame(&mut self, ticket: &mut Ticket, outcome: &Outcome, now: Instant) -> bool {
+        let Some((at, share)) = ticket.proxy.zip(self.runs.get_mut(&ticket.run)) else { return false };
+        let [sent_ago, took] =
+            [outcome.sent_ago_us, outcome.took_us].map(|us| Duration::from_micros(us).min(MAX_DURATION));
+        share.proxies.sent(at, ticket.domain, now.checked_sub(sent_ago).unwrap_or(now));
+        match share.proxies.judge(at, outcome.failure(), took, now) {
+            Finding::Dead => true,
+            Finding::Doubtful if ticket.second_opinions < MAX_SECOND_OPINIONS => {
+                ticket.second_opinions += 1;
+                true
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn is_excused(
         &mut self,
         ticket: &mut Ticket,
@@ -22,7 +39,7 @@ impl Scheduler {
         outcome: &Outcome,
         now: Instant,
     ) -> bool {
-        let is_unreached = matches!(&outcome.result, Some(outcome::Result::Failure(failure)) if failure.unreached);
+        let is_unreached = outcome.failure().is_some_and(|failure| failure.unreached);
         if !is_unreached && !outcome.worker_is_offline {
             if let Some(outcome::Result::Answer(_)) = outcome.result {
                 self.fleet.get(worker).reach.answered(now);

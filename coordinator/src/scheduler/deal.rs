@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use trawlnet_proto::Grant;
 use trawlnet_shared::{identity::DomainKey, spec::DEFAULT_DELAY};
 
-use super::{Refusal, Scheduler, domain::LeaseState, leases::Opener};
+use super::{Refusal, Scheduler, Whereabouts, domain::LeaseState, leases::Opener};
 use crate::store::RunId;
 
 impl Scheduler {
@@ -16,10 +16,15 @@ impl Scheduler {
         domain.lanes.iter_mut().for_each(|lane| lane.is_in_line &= called_by != Some(lane.run));
         domain.hold.take_if(|until| *until <= now);
         let (hold, next_retry) = (domain.hold, self.review_lanes(key, now));
+        let had_leases = !self.domains[&key].leases.is_empty();
         self.review_leases(key, now);
+        if had_leases {
+            self.leave_seat(key);
+        }
         let ready_at = if hold.is_none() { self.deal(key, called_by, now) } else { None };
         self.release_spent_leases(key, |_| true);
-        self.sleep_or_forget(key, hold.or(ready_at).or(next_retry), now);
+        self.leave_seat(key);
+        self.sleep_or_forget(key, hold.or(ready_at.into_iter().chain(next_retry).min()), now);
     }
 
     /// Takes the strictest delay, and drops the lanes that are done. Says when the next retry is due.
@@ -62,14 +67,21 @@ impl Scheduler {
         }
         let first_in_line = || with_work.map(|lane| lane.run).find(|run| runs[run].line.is_empty());
         let opener = called_by.or_else(first_in_line).map(|run| Opener { run, may_overbook: self.is_underserved(run) });
+        if !self.take_seat(key) {
+            return None;
+        }
         let work = self.size_leases(key, opener, now);
         let has_lease = !self.domains[&key].leases.is_empty();
         if has_lease {
             self.top_up(key, work, is_metered, now);
         }
-        self.join_lines(key, |share| !has_lease || share.is_metered() && share.allowance(now) == 0);
+        self.join_lines(key, |share| !has_lease || share.allowance(now) == 0 || share.proxies.has_limits());
         debug_assert!(self.domains[&key].keeps_its_pace(&self.runs));
-        None
+        let shares = self.domains[&key].lanes.iter().map(|lane| &self.runs[&lane.run]);
+        shares
+            .filter(|share| share.proxies.has_limits())
+            .filter_map(|share| share.proxies.next_timer(Some(key), now))
+            .min()
     }
 
     fn join_lines(&mut self, key: DomainKey, must_wait: impl Fn(&super::Share) -> bool) {
@@ -108,9 +120,12 @@ impl Scheduler {
             let is_low = lease.tasks * 4 <= target * 3 || lease.tasks < lease.slots;
             let room = if is_low && lease.state == LeaseState::Open { target.saturating_sub(lease.tasks) } else { 0 };
             let (worker, mut tasks) = (lease.worker, Vec::new());
-            for ticket in std::iter::from_fn(|| domain.pop(&mut self.runs, now)).take(room as usize) {
+            while tasks.len() < room as usize
+                && let Some(ticket) = domain.pop(&mut self.runs, now)
+            {
                 self.tasks_granted += 1;
-                tasks.push(ticket.task(self.tasks_granted));
+                let is_located = domain.whereabouts != Whereabouts::Unknown;
+                tasks.push(ticket.task(self.tasks_granted, &self.runs[&ticket.run], is_located));
                 self.granted.insert(self.tasks_granted, (worker, ticket));
             }
             if tasks.is_empty() {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use trawlnet_proto::{Outcome, outcome};
 use trawlnet_shared::spec::MAX_DURATION;
 
-use super::{Runs, Ticket, WorkerId, lane::Lane};
+use super::{Runs, Ticket, Whereabouts, WorkerId, lane::Lane};
 use crate::store::RunId;
 
 /// A lease's batch is about this much work, which must outlast a commit and a round trip.
@@ -68,6 +68,7 @@ pub struct Domain {
     latency: Option<Duration>,
     /// Answers in about the last `HORIZON`, as of that time.
     recent: Option<(f32, Instant)>,
+    pub whereabouts: Whereabouts,
     pub timer: Option<Instant>,
     pub is_dirty: bool,
 }
@@ -100,6 +101,9 @@ impl Domain {
         let (started, took) = (now.checked_sub(span(outcome.sent_ago_us)).unwrap_or(now), span(outcome.took_us));
         if let Some(outcome::Result::Answer(_)) = outcome.result {
             (self.failures, self.backoffs) = (0, 0);
+            if self.whereabouts == Whereabouts::Unknown {
+                self.whereabouts = Whereabouts::Uncounted;
+            }
         }
         self.last_start = self.last_start.max(Some(started));
         self.latency = Some(self.latency.map_or(took, |usual| (usual * 3 + took) / 4));

@@ -70,11 +70,13 @@ impl Lane {
         if self.ready(share).min(share.allowance(now)) == 0 {
             return None;
         }
-        let ticket = self.reserved.pop_front().or_else(|| self.fresh.pop_front())?;
+        let queue = if self.reserved.is_empty() { &mut self.fresh } else { &mut self.reserved };
+        let proxy = if share.proxies.is_empty() { None } else { Some(share.proxies.take(queue.front()?.domain, now)?) };
+        let ticket = queue.pop_front()?;
         share.unreserved -= u64::from(!ticket.is_reserved);
         share.grant_one(now);
         self.granted += 1;
-        Some(Ticket { is_reserved: true, ..ticket })
+        Some(Ticket { is_reserved: true, proxy, ..ticket })
     }
 
     /// Without those that are backing off.

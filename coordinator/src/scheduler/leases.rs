@@ -21,12 +21,13 @@ pub struct Opener {
 impl Scheduler {
     /// Recalls leases that a stricter pace has overtaken, and lets those run out whose turn is over.
     pub(super) fn review_leases(&mut self, key: DomainKey, now: Instant) {
+        let is_in_the_way = self.is_crowded || self.is_seat_wanted(key);
         let domain = self.domains.get_mut(&key).expect("it is being served");
         for lease in domain.leases.iter_mut().filter(|lease| lease.state == LeaseState::Open) {
             let is_working = self.fleet.get(lease.worker).is_working();
             if !is_working || lease.has_had_its_turn(now) && self.fleet.is_overloaded(lease.worker) {
                 (lease.state, domain.last_worker) = (LeaseState::Yielding, None);
-            } else if lease.has_had_its_turn(now) && self.is_crowded {
+            } else if lease.has_had_its_turn(now) && is_in_the_way {
                 lease.state = LeaseState::Yielding;
             }
         }

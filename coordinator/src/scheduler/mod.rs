@@ -10,6 +10,7 @@
 //!
 //! A lease lasts while it has unreported tasks. To end one, the scheduler stops topping it up.
 
+mod addresses;
 mod blame;
 mod deal;
 mod domain;
@@ -22,14 +23,16 @@ mod ticket;
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
+    net::IpAddr,
     time::{Duration, Instant},
 };
 
 use foldhash::HashMap;
-use trawlnet_proto::{Orders, Outcome, Pace};
+use trawlnet_proto::{Orders, Outcome, Spec, outcome};
 use trawlnet_shared::{identity::DomainKey, spec::MAX_DURATION};
 
 use crate::store::RunId;
+use addresses::{Crowd, Standing, Whereabouts};
 use domain::Domain;
 use fleet::Fleet;
 use share::Share;
@@ -54,6 +57,7 @@ pub enum Refusal {
 #[derive(Default)]
 pub struct Scheduler {
     domains: HashMap<DomainKey, Domain>,
+    crowds: HashMap<IpAddr, Crowd>,
     runs: Runs,
     fleet: Fleet,
     granted: HashMap<u64, (WorkerId, Ticket)>,
@@ -75,12 +79,14 @@ impl Scheduler {
         Self { predecessor_stopped, ..Self::default() }
     }
 
-    pub fn add_run(&mut self, run: RunId, pace: Pace, pages_left: Option<u64>) {
-        self.runs.insert(run, Share::new(pace, pages_left.unwrap_or(u64::MAX)));
+    pub fn add_run(&mut self, run: RunId, spec: &Spec, pages_left: Option<u64>) {
+        self.runs.insert(run, Share::new(spec, pages_left.unwrap_or(u64::MAX)));
     }
 
-    pub fn set_pace(&mut self, run: RunId, pace: Pace) {
-        self.share(run).pace = pace;
+    pub fn set_spec(&mut self, run: RunId, spec: &Spec) {
+        self.share(run).follow(spec);
+        // They were taken from the rota that has just been replaced.
+        self.granted.values_mut().filter(|(_, ticket)| ticket.run == run).for_each(|(_, ticket)| ticket.proxy = None);
         self.domains_of(run).into_iter().for_each(|key| _ = self.touch(key));
     }
 
@@ -175,11 +181,20 @@ impl Scheduler {
         let mut ticket = self.take(worker, outcome.task)?;
         // Its worker has survived it.
         ticket.suspicion = Suspicion::default();
-        self.touch(ticket.domain).note_outcome(outcome, now);
+        let domain = self.touch(ticket.domain);
+        if let Some(outcome::Result::Located(address)) = &outcome.result {
+            if domain.whereabouts == Whereabouts::Unknown {
+                let at = address.parse().map(|address| Whereabouts::At(address, Standing::Outside));
+                domain.whereabouts = at.unwrap_or(Whereabouts::Uncounted);
+            }
+            self.push(ticket, None);
+            return None;
+        }
+        domain.note_outcome(outcome, now);
         if outcome.pause_ms > 0 {
             self.hold(ticket.domain, now + Duration::from_millis(outcome.pause_ms).min(MAX_DURATION));
         }
-        if self.is_excused(&mut ticket, worker, outcome, now) {
+        if self.is_proxy_to_blame(&mut ticket, outcome, now) || self.is_excused(&mut ticket, worker, outcome, now) {
             self.push(ticket, None);
             return None;
         }
@@ -190,7 +205,7 @@ impl Scheduler {
         self.granted.get(&task).filter(|(holder, _)| *holder == worker)?;
         let (_, mut ticket) = self.granted.remove(&task)?;
         self.quarantine.let_go(&mut ticket);
-        self.runs.entry(ticket.run).and_modify(|share| share.granted -= 1);
+        self.runs.entry(ticket.run).and_modify(|share| share.take_back(&ticket));
         let domain = self.touch(ticket.domain);
         domain.lanes.iter_mut().filter(|lane| lane.run == ticket.run).for_each(|lane| lane.granted -= 1);
         domain.leases.iter_mut().filter(|lease| lease.worker == worker).for_each(|lease| lease.tasks -= 1);
@@ -209,10 +224,16 @@ impl Scheduler {
         self.fleet.end_rests(now);
         self.is_crowded = self.runs.values().any(|share| !share.line.is_empty() && share.allowance(now) > 0);
         self.unpaced_runs = self.runs.values().filter(|share| !share.unpaced.is_empty()).count();
-        for key in std::mem::take(&mut self.dirty) {
-            self.serve(key, None, now);
-        }
+        self.serve_dirty(now);
         self.call_lines(now);
+        self.serve_dirty(now);
+    }
+
+    /// Serving one domain may free a seat for another.
+    fn serve_dirty(&mut self, now: Instant) {
+        while !self.dirty.is_empty() {
+            std::mem::take(&mut self.dirty).into_iter().for_each(|key| self.serve(key, None, now));
+        }
     }
 
     /// The runs take turns to send a domain from their line, the least served first.
@@ -243,7 +264,10 @@ impl Scheduler {
     /// When to plan again if nothing else happens.
     pub fn next_timer(&self, now: Instant) -> Option<Instant> {
         let waiting = self.runs.values().filter(|share| !share.line.is_empty());
-        let by_rate = waiting.filter_map(|share| share.next_grant).filter(|&due| due > now);
+        let by_rate = waiting
+            .flat_map(|share| [share.next_grant, share.proxies.next_timer(None, now)])
+            .flatten()
+            .filter(|&due| due > now);
         by_rate.chain(self.timers.first().map(|&(due, _)| due)).min()
     }
 

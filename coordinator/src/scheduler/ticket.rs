@@ -1,12 +1,12 @@
 //! A request that the scheduler is to have made.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use trawlnet_proto::{Task, Trust};
+use trawlnet_proto::{Purpose, Task, Trust};
 use trawlnet_shared::identity::DomainKey;
 
-use super::Suspicion;
-use crate::store::{Queued, RunId};
+use super::{Share, Suspicion};
+use crate::store::{Queued, Rank, Role, RunId};
 
 #[derive(Debug)]
 pub struct Ticket {
@@ -18,8 +18,12 @@ pub struct Ticket {
     pub crawl_delay: Duration,
     /// It has its place under the run's page limit, or needs none.
     pub is_reserved: bool,
+    /// Those that its origin's robots.txt names, if the crawl wants them.
+    pub sitemaps: Option<Arc<[String]>>,
+    /// Among its run's, as it was last granted.
+    pub(super) proxy: Option<usize>,
     pub(super) suspicion: Suspicion,
-    /// Failures that were excused so that another worker could try.
+    /// Failures that were excused so that another worker or proxy could try.
     pub(super) second_opinions: u8,
 }
 
@@ -41,7 +45,7 @@ pub struct RobotsRequest {
 impl Ticket {
     pub fn new(run: RunId, errand: Errand, trust: Trust, crawl_delay: Duration) -> Self {
         let (domain, is_reserved) = match &errand {
-            Errand::Page(queued) => (queued.key.domain, false),
+            Errand::Page(queued) => (queued.key.domain, queued.role.is_sitemap()),
             Errand::Robots(request) => (DomainKey::of(&request.url), true),
         };
         Self {
@@ -51,6 +55,8 @@ impl Ticket {
             trust,
             crawl_delay,
             is_reserved,
+            sitemaps: None,
+            proxy: None,
             suspicion: Suspicion::default(),
             second_opinions: 0,
         }
@@ -71,12 +77,23 @@ impl Ticket {
         }
     }
 
-    pub(super) fn task(&self, id: u64) -> Task {
+    pub(super) fn task(&self, id: u64, share: &Share, is_located: bool) -> Task {
+        let (purpose, parent) = match &self.errand {
+            Errand::Robots(_) => (Purpose::Robots, None),
+            Errand::Page(queued) if queued.role.is_sitemap() => (Purpose::Sitemap, None),
+            Errand::Page(queued) => {
+                let may_list = queued.role == Role::Feed || queued.rank <= Rank::SEED_DETOUR;
+                (if may_list { Purpose::PageOrListing } else { Purpose::Page }, queued.parent.as_deref())
+            }
+        };
         Task {
             id,
             run: self.run,
             url: self.url().to_owned(),
-            robots: matches!(self.errand, Errand::Robots(_)),
+            purpose: purpose.into(),
+            locate: !is_located && share.pace.per_address > 0,
+            proxy: self.proxy.map(|at| at as u32),
+            parent: parent.filter(|_| share.sends_parent).map(Into::into),
             urgent: self.is_urgent(),
             trust: self.trust.into(),
             watched: self.suspicion.is_watched,

@@ -50,6 +50,7 @@ impl Leadership {
                 store.apply_to_queue(run.id, changes)?;
                 store.apply_to_seen(run.id, changes)?;
                 store.apply_outcomes(run.id, changes)?;
+                store.apply_listings(run.id, changes)?;
                 store.apply_to_sites(run.id, changes)?;
                 store.save_progress(run)
             })
@@ -86,7 +87,16 @@ impl Store {
             arriving.map(|queued| (queued.key, queued, queued.history.as_ref().map(Message::encode_to_vec))).collect();
         arriving.sort_unstable_by_key(|&(key, ..)| key);
         let rows = arriving.iter().map(|(key, queued, history)| {
-            row![key.domain.0, key.sequence, queued.rank.0, &queued.url, queued.parent.as_deref(), history.as_deref()]
+            let role = Some(queued.role as i32).filter(|&role| role != 0);
+            row![
+                key.domain.0,
+                key.sequence,
+                queued.rank.0,
+                &queued.url,
+                queued.parent.as_deref(),
+                history.as_deref(),
+                role
+            ]
         });
         self.insert(&table, rows)
     }
@@ -106,14 +116,13 @@ impl Store {
     }
 
     fn apply_outcomes(&mut self, run: RunId, changes: &Changes) -> Result<()> {
-        let derive =
-            |record: &Record| (Fingerprint::of(&record.url), record.body_place.as_ref().map(Message::encode_to_vec));
+        let derive = |record: &Record| {
+            let place = record.body_place.as_ref().map(Message::encode_to_vec);
+            (Fingerprint::of(&record.url), [place, record.leads.as_ref().map(Message::encode_to_vec)])
+        };
         let derived: Vec<_> = changes.records.iter().map(|(_, record)| derive(record)).collect();
-        let rows = changes
-            .records
-            .iter()
-            .zip(&derived)
-            .map(|((position, record), (key, place))| page_row(*position, key, record, place.as_deref()));
+        let rows = changes.records.iter().zip(&derived);
+        let rows = rows.map(|((position, record), (key, encoded))| page_row(*position, key, record, encoded));
         let table = format!("pages_{run}");
         self.delete(&table, ["position"], changes.withdrawn.iter().map(|&position| row![position]))?;
         self.insert(&table, rows)?;
@@ -126,6 +135,19 @@ impl Store {
                 row![key, skip.depth, &skip.reason, skip.detail.as_ref(), &skip.url, skip.parent.as_ref()]
             }),
         )
+    }
+
+    fn apply_listings(&mut self, run: RunId, changes: &Changes) -> Result<()> {
+        let table = format!("notes_{run}");
+        let mut notes: Vec<_> = changes.notes.iter().map(|(key, note)| (key, note.encode_to_vec())).collect();
+        notes.sort_unstable_by_key(|&(key, _)| key);
+        self.delete(&table, ["fingerprint"], changes.replaced_notes.iter().map(|key| row![key]))?;
+        self.insert(&table, notes.iter().map(|(key, note)| row![*key, &**note]))?;
+        let table = format!("deferred_{run}");
+        let deferred: Vec<_> =
+            changes.deferred.iter().map(|(turn, sitemap)| (*turn, sitemap.encode_to_vec())).collect();
+        self.delete(&table, ["turn"], changes.undeferred.iter().map(|&turn| row![turn]))?;
+        self.insert(&table, deferred.iter().map(|(turn, sitemap)| row![*turn, &**sitemap]))
     }
 
     fn apply_to_sites(&mut self, run: RunId, changes: &Changes) -> Result<()> {
@@ -180,8 +202,8 @@ fn page_row<'r>(
     position: u64,
     key: &'r Fingerprint,
     record: &'r Record,
-    body_place: Option<&'r [u8]>,
-) -> [Value<'r>; 18] {
+    [body_place, leads]: &'r [Option<Vec<u8>>; 2],
+) -> [Value<'r>; 19] {
     let unless_empty = |bytes: &'r [u8]| Some(bytes).filter(|bytes| !bytes.is_empty());
     row![
         position,
@@ -201,6 +223,7 @@ fn page_row<'r>(
         record.fields.as_ref(),
         unless_empty(&record.links),
         unless_empty(&record.body),
-        body_place,
+        body_place.as_deref(),
+        leads.as_deref(),
     ]
 }

@@ -20,7 +20,7 @@ pub use leadership::{Leadership, TERM};
 pub use location::Location;
 pub use mailbox::LetterId;
 pub use read::RecordParts;
-pub use rows::{Changes, QueueKey, Queued, Rank, RobotsFile, Shortcut};
+pub use rows::{Changes, QueueKey, Queued, Rank, RobotsFile, Role, Shortcut};
 
 use postgres::Postgres;
 use sql::{Connection, Row, Value};

@@ -60,7 +60,7 @@ impl Driver {
 impl Drop for Driver {
     fn drop(&mut self) {
         // The last handle may go inside another runtime, where waiting is not allowed.
-        self.0.take().map(Runtime::shutdown_background);
+        self.0.take().into_iter().for_each(Runtime::shutdown_background);
     }
 }
 

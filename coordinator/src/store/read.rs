@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use foldhash::HashMap;
 use prost::Message;
-use trawlnet_proto::{History, Record, Run, RunState, Skip};
+use trawlnet_proto::{Deferred, History, Note, Record, Run, RunState, Skip};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     scope::Root,
 };
 
 use super::{
-    QueueKey, Queued, Rank, Result, RobotsFile, RunId, Shortcut, Store,
+    QueueKey, Queued, Rank, Result, RobotsFile, Role, RunId, Shortcut, Store,
     schema::replayable,
     sql::{Row, row},
 };
@@ -19,7 +20,7 @@ use super::{
 const RECORD_PAGE_BYTES: i64 = 2 << 20;
 
 const RUN: &str = "SELECT id, name, number, state, started_at, ended_at, tally, spec FROM runs";
-const QUEUED: &str = "domain, sequence, rank, url, parent, history";
+const QUEUED: &str = "domain, sequence, rank, url, parent, history, role";
 const SKIP: &str = "fingerprint, depth, reason, detail, url, parent";
 const RECORD: &str = "fetched_at, depth, status, size, nofollow, url, error, parent, redirect, redirect_skipped, content_type, title, fields";
 
@@ -34,7 +35,7 @@ impl RecordParts {
     fn columns(self) -> String {
         format!(
             "{RECORD}, {}, {}",
-            if self.links { "links" } else { "NULL" },
+            if self.links { "links, leads" } else { "NULL, NULL" },
             if self.body { "body, body_place" } else { "NULL, NULL" }
         )
     }
@@ -101,8 +102,10 @@ impl Store {
 
     /// Queued redirect targets. It reads the whole queue, so it is for the end of a run.
     pub fn queued_redirects(&mut self, run: RunId, limit: usize) -> Result<Vec<Queued>> {
-        let sql = format!("SELECT {QUEUED} FROM queue_{run} WHERE sequence < 0 AND history IS NOT NULL LIMIT $1");
-        self.select(&sql, &row![limit as i64], queued)
+        let sql = format!(
+            "SELECT {QUEUED} FROM queue_{run} WHERE sequence < 0 AND history IS NOT NULL AND coalesce(role, 0) < $2 LIMIT $1"
+        );
+        self.select(&sql, &row![limit as i64, Role::Sitemap as i32], queued)
     }
 
     /// The next records from a cursor on, and the cursor after them.
@@ -134,6 +137,25 @@ impl Store {
             (RecordParts { links: true, body: false }.columns(), replayable(run.spec().frontier().max_depth.is_some()));
         let sql = format!("SELECT {columns} FROM pages_{} WHERE fingerprint = $1 AND {replayable}", run.id);
         self.select_each(&sql, keys.iter().map(|key| row![key]), record)
+    }
+
+    pub fn notes(&mut self, run: RunId, keys: &[Fingerprint]) -> Result<HashMap<Fingerprint, Note>> {
+        let sql = format!("SELECT fingerprint, note FROM notes_{run} WHERE fingerprint = $1");
+        let read = |row: &mut Row| Ok((row.take()?, Note::decode(row.take::<Bytes>()?)?));
+        Ok(self.select_each(&sql, keys.iter().map(|key| row![key]), read)?.into_iter().collect())
+    }
+
+    pub fn attach_notes(&mut self, run: RunId, records: &mut [Record]) -> Result<()> {
+        let keys: Vec<_> = records.iter().map(|record| Fingerprint::of(&record.url)).collect();
+        let mut notes = self.notes(run, &keys)?;
+        records.iter_mut().zip(keys).for_each(|(record, key)| record.note = notes.remove(&key).map(Box::new));
+        Ok(())
+    }
+
+    /// The first in turn.
+    pub fn deferred(&mut self, run: RunId, limit: usize) -> Result<Vec<(i64, Deferred)>> {
+        let sql = format!("SELECT turn, sitemap FROM deferred_{run} ORDER BY turn LIMIT $1");
+        self.select(&sql, &row![limit as i64], |row| Ok((row.take()?, Deferred::decode(row.take::<Bytes>()?)?)))
     }
 
     pub fn skips_after(&mut self, run: RunId, after: Fingerprint, limit: usize) -> Result<Vec<(Fingerprint, Skip)>> {
@@ -207,6 +229,7 @@ fn queued(row: &mut Row) -> Result<Queued> {
         url: row.take()?,
         parent: row.take::<Option<String>>()?.map(Into::into),
         history: row.take::<Option<Bytes>>()?.map(History::decode).transpose()?.map(Box::new),
+        role: Role::of(row.take::<Option<i32>>()?.unwrap_or_default()),
     })
 }
 
@@ -226,8 +249,10 @@ fn record(row: &mut Row) -> Result<Record> {
         title: row.take()?,
         fields: row.take()?,
         links: row.take::<Option<Bytes>>()?.unwrap_or_default(),
+        leads: row.take::<Option<Bytes>>()?.map(Message::decode).transpose()?,
         body: row.take::<Option<Bytes>>()?.unwrap_or_default(),
         body_place: row.take::<Option<Bytes>>()?.map(Message::decode).transpose()?,
+        note: None,
     })
 }
 

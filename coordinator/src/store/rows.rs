@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use trawlnet_proto::{History, Record, Skip};
+use trawlnet_proto::{Deferred, History, Note, Record, Skip};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     scope::Root,
@@ -34,8 +34,36 @@ impl Rank {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct QueueKey {
     pub domain: DomainKey,
-    /// The order within the domain. Redirect targets are negative, which puts them first.
+    /// The order within the domain. Redirect targets and listings are negative, which puts them first.
     pub sequence: i64,
+}
+
+/// Why a URL is queued. Stores hold the numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Page = 0,
+    /// A page that was given as a bare host name.
+    BareSeed = 1,
+    /// A page that another names as its feed.
+    Feed = 2,
+    /// It gets no record.
+    Sitemap = 3,
+    /// The same, for one that a seed lists. Its entries are fetched wherever they are.
+    SeedsSitemap = 4,
+    /// The same, for `/sitemap.xml`, which nobody has said is there.
+    GuessedSitemap = 5,
+}
+
+impl Role {
+    pub fn of(number: i32) -> Self {
+        let all = [Self::BareSeed, Self::Feed, Self::Sitemap, Self::SeedsSitemap, Self::GuessedSitemap];
+        all.into_iter().find(|&role| role as i32 == number).unwrap_or_default()
+    }
+
+    pub fn is_sitemap(self) -> bool {
+        matches!(self, Self::Sitemap | Self::SeedsSitemap | Self::GuessedSitemap)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +73,7 @@ pub struct Queued {
     pub rank: Rank,
     pub parent: Option<Arc<str>>,
     pub history: Option<Box<History>>,
+    pub role: Role,
 }
 
 impl Queued {
@@ -87,6 +116,12 @@ pub struct Changes {
     pub withdrawn: Vec<u64>,
     pub unskipped: Vec<Fingerprint>,
     pub skips: Vec<(Fingerprint, Skip)>,
+    pub notes: HashMap<Fingerprint, Note>,
+    /// Those of them that are in the store already.
+    pub replaced_notes: Vec<Fingerprint>,
+    /// With their turns.
+    pub deferred: Vec<(i64, Deferred)>,
+    pub undeferred: Vec<i64>,
     pub roots: Vec<Root>,
     pub robots: HashMap<String, RobotsFile>,
     pub jars: HashMap<DomainKey, Bytes>,

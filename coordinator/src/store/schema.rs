@@ -44,6 +44,7 @@ const RUN_TABLES: &str = "
         url TEXT NOT NULL,
         parent TEXT,
         history {bytes},
+        role {int},
         PRIMARY KEY (domain, sequence)
     ) {clustered};
 
@@ -66,8 +67,15 @@ const RUN_TABLES: &str = "
         fields TEXT,
         links {bytes},
         body {bytes},
-        body_place {bytes}
+        body_place {bytes},
+        leads {bytes}
     );
+
+    -- What seed lists, feeds and sitemaps say of a URL. It may come before or after the URL's record.
+    CREATE TABLE notes_{run} (fingerprint {key} PRIMARY KEY, note {bytes} NOT NULL) {clustered};
+
+    -- Sitemaps that wait for the queue to run dry.
+    CREATE TABLE deferred_{run} (turn {int} PRIMARY KEY, sitemap {bytes} NOT NULL);
 
     CREATE TABLE skips_{run} (
         fingerprint {key} PRIMARY KEY,

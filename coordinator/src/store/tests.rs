@@ -26,7 +26,7 @@ fn on_both(test: impl Fn(&Database, Leadership, Run)) {
 
 fn queued(domain: i64, sequence: i64) -> Queued {
     let (key, url) = (QueueKey { domain: DomainKey(domain), sequence }, format!("http://d{domain}.test/{sequence}"));
-    Queued { key, url, rank: Rank(2), parent: Some("http://parent.test/".into()), history: None }
+    Queued { key, url, rank: Rank(2), parent: Some("http://parent.test/".into()), history: None, role: Role::Feed }
 }
 
 fn head_of(store: &mut Store, run: &Run, domain: i64) -> Vec<Queued> {

@@ -66,6 +66,11 @@ fn is_empty_reference(reference: &str) -> bool {
     matches!(reference.bytes().find(|&byte| byte > b' '), None | Some(b'#'))
 }
 
+/// The URL as a link is listed, unless it is not one that can be fetched.
+pub(crate) fn fetchable(url: Option<Url>) -> Option<String> {
+    url.filter(is_http).map(|url| without_userinfo_or_fragment(&url).concat())
+}
+
 fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
@@ -113,6 +118,9 @@ impl LinkList {
                 entry.insert(line);
                 self.text.push('\n');
             }
+        }
+        if self.lines.len() > limits::LINKS {
+            return Err(Limit::Links);
         }
         if self.text.len() > limits::LINK_TEXT { Err(Limit::LinkText) } else { Ok(()) }
     }

@@ -20,11 +20,11 @@ const NOTABLE_PAIRS: [[u8; 2]; 8] = [*b"ba", *b"if", *b"pl", *b"sc", *b"st", *b"
 pub(super) fn plain_markup(markup: &[u8], mut at: usize) -> usize {
     let mut resume = at;
     let mut in_value = 0;
-    while let Some(window) = markup[at..].first_chunk::<{ BLOCK + 2 }>() {
+    while let Some(window) = markup[at..].first_chunk::<{ BLOCK + 3 }>() {
         let shifted = |by: usize| u8x32::from_array(*window[by..].first_chunk().expect("the window holds every shift"));
         let (first, second, third) = (shifted(0), shifted(1), shifted(2));
 
-        let notable_tag = is(first, b'<') & begins_notable_name(second, third);
+        let notable_tag = is(first, b'<') & (begins_notable_name(second, third) | begins_link(second, shifted(3)));
         let after_equals = is(first, b'=');
         let space = second.min(u8x32::splat(b' ')).simd_eq(second);
         let unusual_value = after_equals & (is(second, b'\'') | space);
@@ -59,6 +59,13 @@ fn begins_notable_name(initial: u8x32, following: u8x32) -> u8x32 {
     let sums = initial + following + following + following;
     let sum = |pair: &[u8; 2]| pair[0].wrapping_add(pair[1].wrapping_mul(3));
     NOTABLE_PAIRS.iter().fold(by_initial, |found, pair| found | is(sums, sum(pair)))
+}
+
+/// It takes the third letter to tell `link` from `li`.
+#[inline(always)]
+fn begins_link(initial: u8x32, third: u8x32) -> u8x32 {
+    let lowercase = u8x32::splat(0x20);
+    is(initial | lowercase, b'l') & is(third | lowercase, b'n')
 }
 
 #[inline(always)]

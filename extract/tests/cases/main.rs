@@ -5,6 +5,7 @@ mod directives;
 mod fields;
 mod limits;
 mod links;
+mod listings;
 mod media;
 mod titles;
 

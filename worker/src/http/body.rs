@@ -1,80 +1,16 @@
-//! Reading and decoding bodies, always under a cap.
+//! Content codings, always undone under a cap.
 
-use std::{io::Read, time::Duration};
+use std::io::Read;
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use http::{HeaderMap, header::CONTENT_ENCODING};
-use reqwest::Response;
-use trawlnet_extract::Media;
 use trawlnet_proto::{Failure, FailureKind};
 
-use super::{failure, headers};
+use super::headers;
 
 pub const CODINGS: &str = "gzip, deflate, br, zstd";
 const MAX_CODINGS: usize = 4;
-/// An unwanted body is read anyway if that is cheaper than a new connection.
-const WORTH_DRAINING: usize = 64 << 10;
-const DRAIN_PATIENCE: Duration = Duration::from_millis(250);
-/// MIME Sniffing's resource header.
-const SNIFF_BYTES: usize = 1445;
-
-/// Reads past `limit` by at most one chunk. Also says whether the end was reached.
-pub async fn read_up_to(response: &mut Response, limit: usize) -> Result<(Bytes, bool), Failure> {
-    let start = response.chunk().await.map_err(failure::classify)?.unwrap_or_default();
-    read_on(response, start, limit).await
-}
-
-async fn read_on(response: &mut Response, start: Bytes, limit: usize) -> Result<(Bytes, bool), Failure> {
-    // A declared length is only a claim, so it reserves a bounded amount.
-    let rest = response.content_length().map_or(0, |rest| rest.min(limit.min(1 << 20) as u64) as usize);
-    let mut joined = BytesMut::new();
-    let is_whole = loop {
-        if joined.len().max(start.len()) > limit {
-            break false;
-        }
-        let Some(chunk) = response.chunk().await.map_err(failure::classify)? else { break true };
-        if joined.is_empty() {
-            joined.reserve(start.len() + rest.max(chunk.len()));
-            joined.extend_from_slice(&start);
-        }
-        joined.extend_from_slice(&chunk);
-    };
-    Ok((if joined.is_empty() { start } else { joined.freeze() }, is_whole))
-}
-
-/// The whole body, still encoded; or `None` if sniffing its start shows that it is no page.
-pub async fn read_page(response: &mut Response, max_body: usize, must_sniff: bool) -> Result<Option<Bytes>, Failure> {
-    let mut start = Bytes::new();
-    if must_sniff && !is_encoded(response.headers()) {
-        let is_whole;
-        (start, is_whole) = read_up_to(response, SNIFF_BYTES).await?;
-        if !is_whole && Media::sniff(&start) == Media::Other {
-            return Ok(None);
-        }
-    }
-    if response.content_length().is_some_and(|rest| rest > max_body as u64) {
-        return Err(failure::too_large(max_body));
-    }
-    let read =
-        if start.is_empty() { read_up_to(response, max_body).await } else { read_on(response, start, max_body).await };
-    match read? {
-        (raw, true) => Ok(Some(raw)),
-        (_, false) => Err(failure::too_large(max_body)),
-    }
-}
-
-/// Gets rid of a body, and returns its size if that can be known.
-pub async fn discard(response: &mut Response) -> Option<u64> {
-    let declared = headers::declared_length(response.headers());
-    if declared.is_some_and(|length| length > WORTH_DRAINING as u64) {
-        return declared;
-    }
-    match tokio::time::timeout(DRAIN_PATIENCE, read_up_to(response, WORTH_DRAINING)).await {
-        Ok(Ok((body, true))) => Some(body.len() as u64),
-        _ => declared,
-    }
-}
 
 pub fn is_encoded(headers: &HeaderMap) -> bool {
     headers.contains_key(CONTENT_ENCODING)

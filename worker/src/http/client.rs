@@ -1,111 +1,136 @@
-//! Where a request may go, and what it may carry there.
+//! Where a request may go, and by which way.
 
 use std::{
-    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
-    sync::Arc,
+    hash::BuildHasher,
+    net::IpAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
+use foldhash::fast::FixedState;
 use http::{
-    HeaderMap, HeaderName, HeaderValue, Method,
-    header::{ACCEPT, ACCEPT_ENCODING, COOKIE},
+    HeaderMap, HeaderValue,
+    header::{ACCEPT, ACCEPT_ENCODING, USER_AGENT},
 };
-use reqwest::{
-    Request, Response,
-    dns::{Addrs, Name, Resolve, Resolving},
-};
-use trawlnet_proto::{Access, Failure, Spec, Trust};
-use trawlnet_shared::{
-    address::{Guard, parse_network},
-    urls::spelled_address,
-};
+use trawlnet_proto::{Access, Failure, FailureKind, Spec, Trust};
+use trawlnet_shared::{address::is_public, proxies, urls::spelled_address};
 use trawlnet_tls::{Check, Verifier};
-use url::Url;
+use url::{Position, Url};
 
-use super::{OnSent, body::CODINGS, failure};
-use crate::Options;
+use super::{
+    Machine,
+    body::CODINGS,
+    dns::{GuardedResolver, Names},
+    proxy,
+};
 
-/// The pool has no overall bound, so in a broad crawl this is what limits idle connections.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_HEADERS: usize = 1000;
+const MAX_HTTP2_HEADER_BYTES: u32 = 256 << 10;
+/// What a server may send ahead while a body waits for memory.
+const HTTP2_STREAM_WINDOW: u32 = 256 << 10;
+/// Room for many such streams, so that those that wait cannot starve the one that may go on.
+const HTTP2_CONNECTION_WINDOW: u32 = 1 << 30;
 
+static CLIENTS_MADE: AtomicU64 = AtomicU64::new(0);
+
+/// A proxy, with a number that is its alone within the run.
+pub type Via<'p> = (usize, &'p Url);
+
+/// One run's way to its sites.
 pub struct Client {
-    http: reqwest::Client,
-    guard: Guard,
-    /// Each with the host that alone gets it, or an empty one for the seeds' origins.
-    headers: Vec<(String, HeaderName, HeaderValue)>,
+    id: u64,
+    pub names: Arc<Names>,
+    pub proxies: Vec<Url>,
+    tls: rustls::ClientConfig,
+    default_headers: HeaderMap,
+    timeout: Duration,
 }
 
 impl Client {
-    pub fn new(spec: &Spec, options: &Options) -> Result<Self, String> {
+    pub fn new(spec: &Spec, machine: &Machine) -> Result<Self, String> {
         let access = spec.access();
-        let overrides: Vec<_> =
-            access.resolve.iter().filter_map(|rule| Some((rule.host.clone(), rule.address.parse().ok()?))).collect();
-        let guard = Guard {
-            crawl_allows: access
-                .allow_private
-                .iter()
-                .map(|network| parse_network(network))
-                .collect::<Result<_, _>>()?,
-            named: overrides.iter().map(|&(_, address)| address).collect(),
-            worker_allows: options.allow_private.clone(),
-        };
-        let headers = access.headers.iter().filter_map(|header| {
-            let mut value = HeaderValue::from_str(&header.value).ok()?;
-            value.set_sensitive(true);
-            Some((header.host.clone(), header.name.parse().ok()?, value))
-        });
-        let defaults = [(ACCEPT, "text/html,application/xhtml+xml,*/*;q=0.8"), (ACCEPT_ENCODING, CODINGS)];
-        let http = reqwest::Client::builder()
-            .user_agent(&access.user_agent)
-            .default_headers(
-                defaults.into_iter().map(|(name, value)| (name, HeaderValue::from_static(value))).collect(),
-            )
-            .dns_resolver(Arc::new(GuardedResolver { guard: Arc::new(guard.clone()), overrides }))
-            .tls_backend_preconfigured(tls_config(access)?)
+        let defaults = [
+            (USER_AGENT, access.user_agent.parse().map_err(|_| "--user-agent is malformed")?),
+            (ACCEPT, HeaderValue::from_static("text/html,application/xhtml+xml,*/*;q=0.8")),
+            (ACCEPT_ENCODING, HeaderValue::from_static(CODINGS)),
+        ];
+        Ok(Self {
+            id: CLIENTS_MADE.fetch_add(1, Ordering::Relaxed),
+            names: Arc::new(Names::new(spec, &machine.options, &machine.dns)?),
+            proxies: access.proxies.iter().map(|proxy| proxies::parse(&proxy.url)).collect::<Result<_, _>>()?,
+            tls: tls_config(access)?,
+            default_headers: HeaderMap::from_iter(defaults),
+            timeout: Duration::from_millis(spec.pace().timeout_ms),
+        })
+    }
+
+    /// An address in a URL never reaches the resolver.
+    pub fn check_spelled_address(&self, url: &Url, trust: Trust) -> Result<(), Failure> {
+        let address = url.host_str().and_then(spelled_address);
+        address.map_or(Ok(()), |address| self.names.guard.check(address, trust == Trust::Seed))
+    }
+
+    /// A proxy picks the address itself, so each one must pass. A name that only it knows is left to it.
+    pub async fn check_behind_proxy(&self, url: &Url) -> Result<(), Failure> {
+        let Some(name) = url.host_str().filter(|host| spelled_address(host).is_none()) else { return Ok(()) };
+        let addresses = self.names.addresses(name).await.unwrap_or_default();
+        addresses.into_iter().try_for_each(|address| self.names.guard.check(address, false))
+    }
+
+    /// A crawl names its proxy as it names a seed, which cannot take a worker beyond its own networks.
+    pub async fn check_proxy(&self, via: &Url) -> Result<(), Failure> {
+        let addresses = self.names.addresses(via.host_str().unwrap_or_default()).await.unwrap_or_default();
+        let usable = |&address: &IpAddr| self.names.guard.check(address, true);
+        // `localhost` has two addresses, and one `--allow-private` should do.
+        let checked = if via.host_str() == Some("localhost") { &addresses[..1] } else { &addresses };
+        checked
+            .iter()
+            .try_for_each(usable)
+            .map_err(|refusal| proxy::dead(via, &format!("is refused: {}", refusal.message)))
+    }
+
+    /// The same one for as long as the name has the same addresses, in whatever order.
+    pub async fn public_address(&self, url: &Url) -> Result<Option<IpAddr>, Failure> {
+        let Some(name) = url.host_str().filter(|host| spelled_address(host).is_none()) else { return Ok(None) };
+        Ok(self.names.addresses(name).await?.into_iter().filter(|&address| is_public(address)).min())
+    }
+
+    pub fn for_origin(&self, url: &Url, via: Option<Via>, machine: &Machine) -> Result<Arc<reqwest::Client>, Failure> {
+        let key =
+            (self.id, via.map(|(number, _)| number), FixedState::default().hash_one(&url[..Position::BeforePath]));
+        let client = machine.pool.client(key, || self.build(via.map(|(_, proxy)| proxy)));
+        client.map_err(|error| Failure::new(FailureKind::Internal, error.without_url().to_string()))
+    }
+
+    fn build(&self, via: Option<&Url>) -> reqwest::Result<reqwest::Client> {
+        let resolver =
+            GuardedResolver { names: self.names.clone(), proxy: via.and_then(Url::host_str).map(Into::into) };
+        let builder = reqwest::Client::builder()
+            .default_headers(self.default_headers.clone())
+            .dns_resolver(Arc::new(resolver))
+            .tls_backend_preconfigured(self.tls.clone())
             // Just within the whole timeout, to tell a site that was never reached from a slow one.
-            .connect_timeout(Duration::from_millis(spec.pace().timeout_ms).mul_f32(0.95))
+            .connect_timeout(self.timeout.mul_f32(0.95))
             // Each of these would make a request that the guard and the pacer know nothing of.
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .no_proxy()
             .pool_idle_timeout(IDLE_TIMEOUT)
+            .http1_max_headers(MAX_HEADERS)
             .http1_allow_obsolete_multiline_headers_in_responses(true)
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_ignore_invalid_headers_in_responses(true)
-            .build()
-            .map_err(|error| error.to_string())?;
-        Ok(Self { http, guard, headers: headers.collect() })
-    }
-
-    pub fn request(
-        &self,
-        url: Url,
-        trust: Trust,
-        cookies: Option<String>,
-        on_sent: Option<OnSent>,
-    ) -> Result<Request, Failure> {
-        // An address in a URL never reaches the resolver.
-        if let Some(address) = url.host_str().and_then(spelled_address) {
-            self.guard.check(address, trust == Trust::Seed)?;
+            .http2_max_header_list_size(MAX_HTTP2_HEADER_BYTES)
+            .http2_initial_stream_window_size(HTTP2_STREAM_WINDOW)
+            .http2_initial_connection_window_size(HTTP2_CONNECTION_WINDOW);
+        match via {
+            Some(proxy) => builder.proxy(reqwest::Proxy::all(proxy.clone())?).build(),
+            None => builder.build(),
         }
-        let mut headers = HeaderMap::new();
-        for (_, name, value) in self.headers.iter().filter(|(host, ..)| is_addressed(host, &url, trust)) {
-            headers.append(name, value.clone());
-        }
-        if let Some(cookies) = cookies {
-            let given = headers.get(COOKIE).map_or(Vec::new(), |given| [given.as_bytes(), b"; "].concat());
-            headers.extend(
-                HeaderValue::from_bytes(&[&given, cookies.as_bytes()].concat()).ok().map(|value| (COOKIE, value)),
-            );
-        }
-        let mut request = Request::new(Method::GET, url);
-        *request.headers_mut() = headers;
-        *request.body_mut() = on_sent.map(reqwest::Body::wrap);
-        Ok(request)
-    }
-
-    pub async fn send(&self, request: Request) -> Result<Response, Failure> {
-        self.http.execute(request).await.map_err(failure::classify)
     }
 }
 
@@ -116,46 +141,4 @@ pub fn tls_config(access: &Access) -> Result<rustls::ClientConfig, String> {
         .map_err(|error| format!("--ca-file {error}"))?;
     config.alpn_protocols = trawlnet_tls::http_protocols();
     Ok(config)
-}
-
-/// A header that names a host goes to that host as a seed spells it, or else only over https on
-/// the default port. One that names a port too goes to that port.
-fn is_addressed(host: &str, url: &Url, trust: Trust) -> bool {
-    let is_safe = trust != Trust::None || url.scheme() == "https" && url.port().is_none();
-    match host {
-        "" => trust != Trust::None,
-        _ if url.host_str() == Some(host) => is_safe,
-        _ => {
-            url.host_str().zip(url.port_or_known_default()).is_some_and(|(name, port)| host == format!("{name}:{port}"))
-        }
-    }
-}
-
-/// The connection goes to the very addresses that were checked, so a name cannot be rebound.
-struct GuardedResolver {
-    guard: Arc<Guard>,
-    overrides: Vec<(String, IpAddr)>,
-}
-
-impl Resolve for GuardedResolver {
-    fn resolve(&self, name: Name) -> Resolving {
-        let host = name.as_str().trim_end_matches('.');
-        let exact = self.overrides.iter().filter(|(pattern, _)| pattern == host);
-        let below = self
-            .overrides
-            .iter()
-            .filter(|(pattern, _)| pattern.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix)));
-        let (named, guard) = (exact.chain(below).next().map(|&(_, address)| address), self.guard.clone());
-        Box::pin(async move {
-            let addresses: Vec<IpAddr> = match (named, name.as_str()) {
-                (Some(address), _) => guard.permitted(vec![address])?,
-                // It was checked as a spelled-out address, with its port.
-                (None, "localhost") => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
-                (None, name) => {
-                    guard.permitted(tokio::net::lookup_host((name, 0)).await?.map(|found| found.ip()).collect())?
-                }
-            };
-            Ok(Box::new(addresses.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
-        })
-    }
 }

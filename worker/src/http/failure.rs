@@ -5,6 +5,8 @@ use std::{error::Error, io, time::Duration};
 use bytesize::ByteSize;
 use trawlnet_proto::{Failure, FailureKind};
 
+pub const REFUSES_LOGIN: &str = "refuses our login; write it like user:password@host:port";
+
 type Cause<'e> = &'e (dyn Error + 'static);
 
 /// `io::Error::source` passes over the error that it wraps.
@@ -21,6 +23,15 @@ pub fn classify(error: reqwest::Error) -> Failure {
     if let Some(refusal) = root.downcast_ref::<Failure>() {
         return refusal.clone();
     }
+    // The errors of tunnels and of SOCKS are private types, so only their words tell.
+    let words = root.to_string();
+    if ["proxy authorization required", "credentials not accepted", "authentication"]
+        .iter()
+        .any(|part| words.contains(part))
+        && root.downcast_ref::<rustls::Error>().is_none()
+    {
+        return Failure::new(FailureKind::Proxy, REFUSES_LOGIN);
+    }
     let (kind, message) = match root.downcast_ref::<rustls::Error>() {
         Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
             (FailureKind::Tls, "the certificate's issuer is not trusted; --ca-file names the ones to trust".into())
@@ -29,15 +40,24 @@ pub fn classify(error: reqwest::Error) -> Failure {
             (FailureKind::Tls, "the server does not speak TLS; try http://".into())
         }
         Some(tls) => (FailureKind::Tls, tls.to_string()),
-        None if error.is_dns() => (FailureKind::Dns, root.to_string()),
         None if error.is_timeout() => (FailureKind::Timeout, "no connection in time; --timeout allows longer".into()),
-        None if error.is_connect() => (FailureKind::Connect, root.to_string()),
-        None if error.is_builder() => (FailureKind::InvalidUrl, root.to_string()),
+        None if error.is_connect() => (FailureKind::Connect, words),
+        None if error.is_builder() => (FailureKind::InvalidUrl, words),
         None => (FailureKind::Protocol, format!("no whole HTTP response arrived: {root}")),
     };
     let cause = root.downcast_ref::<io::Error>().map(io::Error::kind);
     let unroutable = matches!(cause, Some(io::ErrorKind::NetworkUnreachable | io::ErrorKind::NetworkDown));
-    Failure { unreached: error.is_connect() && kind != FailureKind::Tls, unroutable, ..Failure::new(kind, message) }
+    let is_certificate = matches!(
+        root.downcast_ref(),
+        Some(rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented)
+    );
+    let lacks_tls = error.is_connect() && kind == FailureKind::Tls && !is_certificate;
+    Failure {
+        unreached: error.is_connect() && kind != FailureKind::Tls,
+        unroutable,
+        lacks_tls,
+        ..Failure::new(kind, message)
+    }
 }
 
 pub fn timed_out(timeout: Duration) -> Failure {
@@ -50,6 +70,11 @@ pub fn too_large(max_body: usize) -> Failure {
         FailureKind::TooLarge,
         format!("the body is over {}; --max-body allows more", ByteSize(max_body as u64)),
     )
+}
+
+pub fn listing_too_large() -> Failure {
+    let limit = ByteSize(trawlnet_extract::listing::MAX_BYTES as u64);
+    Failure::new(FailureKind::TooLarge, format!("a sitemap or feed may hold {limit} at most"))
 }
 
 pub fn crashed() -> Failure {

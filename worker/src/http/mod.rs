@@ -1,31 +1,46 @@
 //! One task, one HTTP request.
 
 mod body;
+mod budget;
 mod client;
+mod dns;
+mod download;
 mod failure;
 mod headers;
 mod network;
 mod on_sent;
 mod page;
+mod pool;
+mod proxy;
+mod request;
 
-use std::{
-    panic::AssertUnwindSafe,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
+use http::StatusCode;
+use prost::Message;
 use reqwest::Response;
-use trawlnet_extract::Media;
-use trawlnet_proto::{Answer, Failure, FailureKind, Outcome, Spec, Task, outcome, unix_ms};
-use trawlnet_shared::{cookies::Jar, robots};
+use tokio::time::{Instant, timeout_at};
+use trawlnet_proto::{Answer, Failure, FailureKind, Outcome, Purpose, Spec, Task, outcome, unix_ms};
+use trawlnet_shared::{cookies::Jar, identity::DomainKey, proxies::Finding, robots};
 use url::Url;
 
 use crate::Options;
-use client::Client;
+use budget::Budget;
+pub use budget::Loan;
+use client::{Client, Via};
+use dns::Dns;
+use download::Download;
 use network::Network;
-pub use on_sent::OnSent;
-use page::{PageReader, RawPage};
+pub use on_sent::{Callback, OnSent};
+use page::PageReader;
+use pool::Pool;
+pub use proxy::Proxies;
+use proxy::ProxyPool;
+use request::Requests;
+
+/// For one task, on the ground that another of the worker's proxies might do better.
+const MAX_SECOND_OPINIONS: u32 = 3;
 
 /// Says what a worker would find wrong with a spec, beyond what `trawlnet_shared::spec` checks.
 pub fn check_spec(spec: &Spec) -> Result<(), String> {
@@ -37,11 +52,15 @@ pub fn check_spec(spec: &Spec) -> Result<(), String> {
 pub struct Machine {
     pub options: Options,
     network: Network,
+    dns: Arc<Dns>,
+    pool: Pool,
+    budget: Budget,
 }
 
 impl Machine {
     pub fn new(options: Options) -> Self {
-        Self { options, network: Network::default() }
+        let (dns, pool) = (Dns::new(options.name_servers.clone()).into(), Pool::new(options.connections));
+        Self { options, network: Network::default(), dns, pool, budget: Budget::default() }
     }
 }
 
@@ -51,31 +70,35 @@ pub struct Fetcher(Result<Tools, Failure>);
 struct Tools {
     machine: Arc<Machine>,
     client: Client,
+    requests: Requests,
     reader: Arc<PageReader>,
     timeout: Duration,
-    max_body: usize,
 }
 
+#[derive(Default)]
 pub struct Fetched {
     /// Its `set_cookies` are still all those of the response.
     pub outcome: Outcome,
     /// Present if there are any.
     pub cookies_from: Option<Url>,
     pub is_robots: bool,
+    /// To be kept until the outcome is committed.
+    pub loan: Loan,
 }
 
-/// A response that has arrived whole.
-enum Download {
-    Done(Answer),
-    Page(Answer, RawPage),
+/// A task on its way.
+struct Job {
+    task: Task,
+    cookies: Option<String>,
+    on_sent: Option<Callback>,
+    fetched: Fetched,
 }
 
 impl Fetcher {
     pub fn new(spec: &Spec, machine: &Arc<Machine>) -> Self {
-        let tools = Client::new(spec, &machine.options).and_then(|client| {
-            let (timeout, max_body) =
-                (Duration::from_millis(spec.pace().timeout_ms), spec.access().max_body_bytes as usize);
-            Ok(Tools { machine: machine.clone(), client, reader: Arc::new(PageReader::new(spec)?), timeout, max_body })
+        let tools = Client::new(spec, machine).and_then(|client| {
+            let (requests, timeout) = (Requests::new(spec.access()), Duration::from_millis(spec.pace().timeout_ms));
+            Ok(Tools { machine: machine.clone(), client, requests, reader: Arc::new(PageReader::new(spec)?), timeout })
         });
         Self(tools.map_err(|problem| Failure::new(FailureKind::Internal, problem)))
     }
@@ -85,75 +108,119 @@ impl Fetcher {
         self: Arc<Self>,
         task: Task,
         jar: Option<&Jar>,
-        on_sent: Option<OnSent>,
+        on_sent: Option<Callback>,
     ) -> impl Future<Output = Fetched> + use<> {
         let url = Url::parse(&task.url).map_err(|error| Failure::new(FailureKind::InvalidUrl, error.to_string()));
-        let cookies = jar.filter(|_| !task.robots).and_then(|jar| jar.header(url.as_ref().ok()?));
+        let is_robots = task.purpose() == Purpose::Robots;
+        let cookies = jar.filter(|_| !is_robots).and_then(|jar| jar.header(url.as_ref().ok()?));
         async move {
-            let started = Instant::now();
-            let mut fetched = Fetched {
-                outcome: Outcome { task: task.id, fetched_at: unix_ms(), ..Outcome::default() },
-                cookies_from: None,
-                is_robots: task.robots,
-            };
-            let attempt = async {
-                let tools = self.0.as_ref().map_err(Clone::clone)?;
-                let request = tools.client.request(url?, task.trust(), cookies, on_sent)?;
-                let download =
-                    tokio::time::timeout(tools.timeout, tools.download(request, task.robots, &mut fetched)).await;
-                match download.map_err(|_| failure::timed_out(tools.timeout))?? {
-                    Download::Done(answer) => Ok(answer),
-                    Download::Page(answer, page) => tools.reader.read(answer, page).await,
-                }
-            };
+            let (started, outcome) = (Instant::now(), Outcome { task: task.id, ..Outcome::default() });
+            let mut job = Job { task, cookies, on_sent, fetched: Fetched { outcome, is_robots, ..Fetched::default() } };
+            job.fetched.outcome.fetched_at = unix_ms();
+            let attempt = async { self.0.as_ref().map_err(Clone::clone)?.route(url?, &mut job).await };
             // A fault in a parser must cost one URL, not the worker.
             let result = AssertUnwindSafe(attempt).catch_unwind().await.unwrap_or_else(|_| Err(failure::crashed()));
-            if let (Err(failure), Ok(Tools { machine, .. })) = (&result, &self.0) {
+            let mut fetched = job.fetched;
+            if let (Err(failure), Ok(Tools { machine, client, .. })) = (&result, &self.0) {
                 let is_standalone = machine.options.allow_private.is_some();
-                fetched.outcome.worker_is_offline = Box::pin(machine.network.is_to_blame(failure, is_standalone)).await;
+                fetched.outcome.worker_is_offline = match failure.kind() {
+                    FailureKind::Proxy => is_standalone && client.proxies.is_empty(),
+                    _ => Box::pin(machine.network.is_to_blame(failure, is_standalone)).await,
+                };
             }
-            fetched.outcome.result = Some(result.map_or_else(outcome::Result::Failure, outcome::Result::Answer));
+            fetched.outcome.result = Some(result.unwrap_or_else(outcome::Result::Failure));
             fetched.outcome.took_us = started.elapsed().as_micros() as u64;
+            if !fetched.loan.is_empty() && fetched.outcome.encoded_len() <= budget::FREE_BYTES {
+                fetched.loan = Loan::default();
+            }
             fetched
         }
     }
 }
 
 impl Tools {
-    /// A pause and cookies hold from the moment that the headers arrive, whatever becomes of the body.
-    async fn download(
-        &self,
-        request: reqwest::Request,
-        is_robots: bool,
-        fetched: &mut Fetched,
-    ) -> Result<Download, Failure> {
-        let mut response = self.client.send(request).await?;
-        self.machine.network.answered(response.remote_addr());
-        fetched.outcome.pause_ms = headers::pause(response.status(), response.headers()).as_millis() as u64;
-        if !is_robots {
-            fetched.outcome.set_cookies =
-                headers::all(response.headers(), &http::header::SET_COOKIE).map(Into::into).collect();
-            fetched.cookies_from = (!fetched.outcome.set_cookies.is_empty()).then(|| response.url().clone());
-        }
-        let mut answer = answer_of(&response);
-        let media = Media::declared(answer.content_type.as_deref());
-        let is_wanted = if is_robots {
-            response.status().is_success()
+    /// The rarer ways are boxed, so that a plain request does not pay for their size.
+    async fn route(&self, url: Url, job: &mut Job) -> Result<outcome::Result, Failure> {
+        self.client.check_spelled_address(&url, job.task.trust())?;
+        let answer = if !self.client.proxies.is_empty() {
+            // The list may have changed since the task was granted.
+            let at = job.task.proxy() as usize % self.client.proxies.len();
+            Box::pin(self.client.check_proxy(&self.client.proxies[at])).await?;
+            Box::pin(self.through((at, &self.client.proxies[at]), url, job)).await
+        } else if let Some(pool) = self.machine.options.proxies.pool_for(&url) {
+            Box::pin(self.through_own(pool, url, job)).await
+        } else if job.task.locate
+            && let Some(address) = Box::pin(self.client.public_address(&url)).await?
+        {
+            return Ok(outcome::Result::Located(address.to_string()));
         } else {
-            answer.redirect.is_none() && media != Some(Media::Other)
+            self.exchange(url, None, job).await
         };
-        if !is_wanted {
-            answer.size = body::discard(&mut response).await;
-        } else if is_robots {
-            let (raw, is_whole) = body::read_up_to(&mut response, robots::MAX_BYTES).await?;
-            answer.body = body::decode(raw, response.headers(), robots::MAX_BYTES, is_whole)?;
-        } else if let Some(raw) = body::read_page(&mut response, self.max_body, media.is_none()).await? {
-            let (headers, url) = (std::mem::take(response.headers_mut()), response.url().clone());
-            return Ok(Download::Page(answer, RawPage { url, headers, media, raw }));
-        } else {
-            answer.size = headers::declared_length(response.headers());
+        answer.map(outcome::Result::Answer)
+    }
+
+    async fn through_own(&self, pool: &Arc<ProxyPool>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
+        // The pacer then counts from the task's end, which is after whichever request reached the site.
+        let (mut second_opinions, _) = (0, job.on_sent.take());
+        loop {
+            let turn = pool.turn(DomainKey::of(url.as_str())).await?;
+            let result = self.through((turn.at, turn.url()), url.clone(), job).await;
+            let failure = result.as_ref().err();
+            match turn.end(failure) {
+                Finding::Dead => tracing::warn!("a proxy is set aside: {}", failure.map_or("", |dead| &dead.message)),
+                Finding::Doubtful
+                    if failure.is_some_and(|failure| failure.unreached) && second_opinions < MAX_SECOND_OPINIONS =>
+                {
+                    second_opinions += 1;
+                }
+                _ => return result,
+            }
         }
-        Ok(Download::Done(answer))
+    }
+
+    async fn through(&self, via: Via<'_>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
+        self.client.check_behind_proxy(&url).await?;
+        match self.exchange(url, Some(via), job).await {
+            Ok(Answer { status, .. }) if status == u32::from(StatusCode::PROXY_AUTHENTICATION_REQUIRED.as_u16()) => {
+                Err(proxy::dead(via.1, failure::REFUSES_LOGIN))
+            }
+            Err(failure) if failure.kind() == FailureKind::Proxy => Err(proxy::dead(via.1, &failure.message)),
+            Err(failure) if failure.is_of_the_network() => {
+                proxy::test(via.1, &self.client.names).await.and(Err(failure))
+            }
+            result => result,
+        }
+    }
+
+    /// A pause and cookies hold from the moment that the headers arrive, whatever becomes of the body.
+    async fn exchange(&self, url: Url, via: Option<Via<'_>>, job: &mut Job) -> Result<Answer, Failure> {
+        let (client, began) = (self.client.for_origin(&url, via, &self.machine)?, Instant::now());
+        let mut request = self.requests.build(url, &job.task, job.cookies.as_deref());
+        *request.body_mut() = job.on_sent.take().map(|callback| reqwest::Body::wrap(OnSent::new(callback)));
+        let response = timeout_at(began + self.timeout, client.execute(request)).await;
+        let response = response.map_err(|_| failure::timed_out(self.timeout))?.map_err(failure::classify)?;
+        self.machine.network.answered(response.remote_addr());
+        let Fetched { outcome, cookies_from, is_robots, loan } = &mut job.fetched;
+        outcome.pause_ms = headers::pause(response.status(), response.headers()).as_millis() as u64;
+        if !*is_robots {
+            outcome.set_cookies = headers::all(response.headers(), &http::header::SET_COOKIE).map(Into::into).collect();
+            *cookies_from = (!outcome.set_cookies.is_empty()).then(|| response.url().clone());
+        }
+        let (mut answer, is_success) = (answer_of(&response), response.status().is_success());
+        let mut download = Download::new(response, began, self.timeout, &self.machine.budget, loan);
+        if *is_robots && is_success {
+            download.read_up_to(robots::MAX_BYTES).await?;
+            answer.body =
+                body::decode(download.take(), download.response.headers(), robots::MAX_BYTES, download.is_whole)?;
+            return Ok(answer);
+        }
+        if !*is_robots
+            && answer.redirect.is_none()
+            && let Some(page) = self.reader.download(&mut download, &answer, job.task.purpose()).await?
+        {
+            return self.reader.read(answer, page).await;
+        }
+        Ok(Answer { size: download.discard().await, ..answer })
     }
 }
 

@@ -9,14 +9,16 @@ use std::{
 use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
 
+pub type Callback = Box<dyn FnOnce() + Send + Sync>;
+
 /// An empty request body with a callback. reqwest has no hook for the write, but hyper drops an
 /// empty body as it encodes the request's head, and writes that head before its task yields. So the
 /// callback runs in a task of its own, which tokio runs next.
-pub struct OnSent(Option<Box<dyn FnOnce() + Send + Sync>>);
+pub struct OnSent(Option<Callback>);
 
 impl OnSent {
-    pub fn new(callback: impl FnOnce() + Send + Sync + 'static) -> Self {
-        Self(Some(Box::new(callback)))
+    pub fn new(callback: Callback) -> Self {
+        Self(Some(callback))
     }
 }
 

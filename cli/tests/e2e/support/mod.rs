@@ -1,4 +1,5 @@
 mod cluster;
+mod proxy;
 mod relay;
 mod site;
 mod user;
@@ -11,6 +12,7 @@ use std::{
 };
 
 pub use cluster::Cluster;
+pub use proxy::Proxy;
 pub use relay::Relay;
 pub use site::{Hit, Reply, Site};
 pub use user::{Ended, Process, User};
@@ -48,4 +50,9 @@ pub fn http_get(address: &str, path: &str) -> io::Result<String> {
     let (mut socket, mut answer) = (TcpStream::connect(address.trim_start_matches("http://"))?, String::new());
     write!(socket, "GET {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")?;
     socket.read_to_string(&mut answer).map(|_| answer)
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes.as_ref()).and_then(|()| encoder.finish()).unwrap()
 }

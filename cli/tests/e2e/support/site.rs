@@ -104,18 +104,22 @@ impl Site {
     }
 
     pub fn serve(handler: impl Fn(&Hit) -> Reply + Send + Sync + 'static) -> Self {
-        Self::listen(Arc::new(handler), None)
+        Self::serve_on("127.0.0.1", handler)
+    }
+
+    pub fn serve_on(address: &str, handler: impl Fn(&Hit) -> Reply + Send + Sync + 'static) -> Self {
+        Self::listen(address, Arc::new(handler), None)
     }
 
     /// Also returns its self-signed certificate.
     pub fn serve_tls(host: &str, handler: impl Fn(&Hit) -> Reply + Send + Sync + 'static) -> (Self, String) {
         let [certificate, key] = super::self_signed(host);
         let config = Identity::from_pem(certificate.as_bytes(), key.as_bytes()).and_then(trawlnet_tls::server);
-        (Self::listen(Arc::new(handler), Some(Arc::new(config.unwrap()))), certificate)
+        (Self::listen("127.0.0.1", Arc::new(handler), Some(Arc::new(config.unwrap()))), certificate)
     }
 
-    fn listen(handler: Arc<Handler>, tls: Option<Arc<ServerConfig>>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    fn listen(address: &str, handler: Arc<Handler>, tls: Option<Arc<ServerConfig>>) -> Self {
+        let listener = TcpListener::bind((address, 0)).unwrap();
         let site = Self { port: listener.local_addr().unwrap().port(), log: Arc::default() };
         let log = site.log.clone();
         thread::spawn(move || {
@@ -158,7 +162,11 @@ impl Site {
 }
 
 fn converse(stream: impl Read + Write, handler: &Handler, log: &Mutex<Vec<Hit>>) -> io::Result<()> {
+    const TLS_HANDSHAKE: u8 = 0x16;
     let mut stream = BufReader::new(stream);
+    if stream.fill_buf()?.first() == Some(&TLS_HANDSHAKE) {
+        return stream.get_mut().write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n");
+    }
     loop {
         let head: Vec<_> = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };

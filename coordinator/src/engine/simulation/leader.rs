@@ -6,7 +6,7 @@ use std::{
 };
 
 use tokio::sync::{oneshot, watch};
-use trawlnet_proto::{Action, AddSeedsRequest, ChangeRequest, Spec, StartRequest};
+use trawlnet_proto::{Action, AddSeedsRequest, ChangeRequest, Seed, Spec, StartRequest};
 
 use crate::{
     Database, StoreError, clock,
@@ -41,13 +41,13 @@ impl Seat {
             .start(StartRequest { name: name.into(), spec: Some(spec), ..StartRequest::default() })
             .unwrap()
             .unwrap();
-        let seeds = AddSeedsRequest { run: run.id, urls: vec![seed], last: true, position: None };
+        let seeds = AddSeedsRequest { run: run.id, seeds: vec![Seed::new(seed)], last: true, position: None };
         term.add_seeds(seeds, oneshot::channel().0).and_then(|()| term.commit()).unwrap();
     }
 
     pub fn order(&mut self, name: &str, action: Action) {
         self.send(Event::Change(
-            ChangeRequest { name: name.into(), action: action.into(), urls: Vec::new() },
+            ChangeRequest { name: name.into(), action: action.into(), seeds: Vec::new() },
             oneshot::channel().0,
         ));
     }

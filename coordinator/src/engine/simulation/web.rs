@@ -7,7 +7,7 @@ use std::{
 };
 
 use fastrand::Rng;
-use trawlnet_proto::{Answer, Outcome, Pace, Task, outcome};
+use trawlnet_proto::{Answer, Outcome, Pace, Purpose, Task, outcome};
 use trawlnet_shared::{identity::DomainKey, packed::pack_links};
 
 use crate::clock;
@@ -76,11 +76,8 @@ impl Web {
 
     pub fn answer(&mut self, task: &Task, session: u64) -> (Outcome, Arc<()>) {
         let (in_flight, has_crawl_delay) = (Arc::new(()), DomainKey::of(&task.url) == DomainKey::of(&url(0)));
-        let delay = Duration::from_micros(self.pace.delay_us()).max(if has_crawl_delay && !task.robots {
-            CRAWL_DELAY
-        } else {
-            Duration::ZERO
-        });
+        let delay = Duration::from_micros(self.pace.delay_us())
+            .max(if has_crawl_delay && task.purpose() != Purpose::Robots { CRAWL_DELAY } else { Duration::ZERO });
         let site = self.sites.entry(DomainKey::of(&task.url)).or_default();
         site.admit(&in_flight, session, delay, self.pace.per_domain);
         let mut pause_ms = 0;

@@ -1,16 +1,22 @@
 //! What a crawl can be asked to do. Each option and its default is defined here, once.
 
-use std::{path::PathBuf, time::Duration};
+mod access;
+mod cookies;
+mod routes;
+
+use std::time::Duration;
 
 use clap::{Args, ValueEnum, builder::RangedI64ValueParser};
-use ipnet::IpNet;
-use trawlnet_proto::{Access, Extraction, Field, Frontier, Pace, Resolve, Spec};
-use trawlnet_shared::{address::parse_network, spec};
+use trawlnet_proto::{Extraction, Field, Frontier, Pace, Spec};
+use trawlnet_shared::spec;
 
 use crate::{
     error::{Error, Result},
     values,
 };
+use access::AccessOptions;
+pub use access::basic_login;
+pub use routes::Routes;
 
 #[derive(Args)]
 pub struct CrawlOptions {
@@ -23,6 +29,21 @@ pub struct CrawlOptions {
     /// Skip URLs that match
     #[arg(long, value_name = "GLOB", value_parser = values::glob, help_heading = "Which pages")]
     exclude: Vec<String>,
+    /// Also follow links to these domains and those below them; @FILE reads a list
+    #[arg(long, value_name = "DOMAIN", value_delimiter = ',', help_heading = "Which pages")]
+    allow_domain: Vec<String>,
+    /// Never request these domains or those below them; @FILE reads a list
+    #[arg(long, value_name = "DOMAIN", value_delimiter = ',', help_heading = "Which pages")]
+    block_domain: Vec<String>,
+    /// Take these query parameters out of seeds and links. `*` matches anything, as in 'utm_*'
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Which pages")]
+    drop_param: Vec<String>,
+    /// Skip a link as a trap if it repeats a path segment or a parameter more often; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = 4, help_heading = "Which pages")]
+    max_repeats: u32,
+    /// Do not read robots.txt. Only for sites that you own
+    #[arg(long, help_heading = "Which pages")]
+    ignore_robots: bool,
     /// Where further URLs come from
     #[arg(
         long,
@@ -82,22 +103,14 @@ pub struct CrawlOptions {
     /// A site whose Crawl-delay or Retry-After is longer has its URLs recorded as failed
     #[arg(long, value_name = "TIME", default_value = "5m", value_parser = values::duration, help_heading = "Pace")]
     max_wait: Duration,
+    /// Domains crawled at once on one public IP address; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = 16, help_heading = "Pace")]
+    per_address: u32,
 
-    /// robots.txt is read as `trawlnet`, whatever this says
-    #[arg(long, value_name = "TEXT", default_value = concat!("trawlnet/", env!("CARGO_PKG_VERSION")), help_heading = "Access")]
-    user_agent: String,
-    /// Send a header to the seeds' own origins, or with 'HOST=Name: value' to that host alone
-    #[arg(long, value_name = "'Name: value'", help_heading = "Access")]
-    header: Vec<String>,
-    /// Fetch these private or loopback addresses too
-    #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_network, help_heading = "Access")]
-    allow_private: Vec<IpNet>,
-    /// Use this address for a host, or for `*.suffix`, and allow it
-    #[arg(long, value_name = "HOST=IP", value_parser = values::resolve, help_heading = "Access")]
-    resolve: Vec<Resolve>,
-    /// Trust these PEM certificates instead of the system's
-    #[arg(long, value_name = "FILE", help_heading = "Access")]
-    ca_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub access: AccessOptions,
+    #[command(flatten)]
+    pub routes: Routes,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -132,17 +145,18 @@ pub fn in_flight() -> RangedI64ValueParser<u32> {
 
 impl CrawlOptions {
     /// Checked as far as it can be without a request.
-    pub fn into_spec(self) -> Result<Spec> {
+    pub fn spec(&self) -> Result<Spec> {
         let spec = Spec {
             frontier: Some(self.frontier()?),
             pace: Some(self.pace()),
             bucket: String::new(),
-            access: Some(self.access()?),
+            access: Some(self.access.access(&self.routes, self.max_body).map_err(Error::Usage)?),
             extraction: Some(Extraction {
                 with_links: self.with.contains(&Extra::Links),
                 with_html: self.with.contains(&Extra::Html),
                 keep_bodies: !self.no_bodies,
-                fields: self.field,
+                fields: self.field.clone(),
+                seed_columns: Vec::new(),
             }),
         };
         spec::check(&spec).and_then(|()| trawlnet_worker::check_spec(&spec)).map_err(Error::Usage)?;
@@ -164,6 +178,15 @@ impl CrawlOptions {
             include: self.include.clone(),
             exclude: self.exclude.clone(),
             follow_links: self.follow.contains(&Source::Links),
+            follow_sitemaps: self.follow.contains(&Source::Sitemaps),
+            follow_feeds: self.follow.contains(&Source::Feeds),
+            allowed_domains: values::each("--allow-domain", &self.allow_domain, values::domain)
+                .map_err(Error::Usage)?,
+            blocked_domains: values::each("--block-domain", &self.block_domain, values::domain)
+                .map_err(Error::Usage)?,
+            dropped_parameters: self.drop_param.clone(),
+            max_repeats: self.max_repeats,
+            ignores_robots: self.ignore_robots,
             max_depth: self.max_depth,
             max_pages: self.max_pages,
             max_pages_per_domain: self.max_pages_per_domain,
@@ -177,27 +200,13 @@ impl CrawlOptions {
             per_domain: self.per_domain,
             timeout_ms: saturating(self.timeout.as_millis()),
             retries: self.retries,
+            per_address: self.per_address,
+            proxy_limits: Some(self.routes.proxy_limits()),
             interval_ns: self.rate.map(|interval| saturating(interval.as_nanos())),
             max_in_flight: self.max_in_flight,
             max_time_ms: self.max_time.map(|time| saturating(time.as_millis())),
             max_errors: self.max_errors,
             max_wait_ms: saturating(self.max_wait.as_millis()),
         }
-    }
-
-    fn access(&self) -> Result<Access> {
-        let read = |path: &PathBuf| values::read_file("--ca-file", path);
-        Ok(Access {
-            user_agent: self.user_agent.clone(),
-            headers: self
-                .header
-                .iter()
-                .map(|text| values::header(text).map_err(Error::Usage))
-                .collect::<Result<_>>()?,
-            allow_private: self.allow_private.iter().map(ToString::to_string).collect(),
-            resolve: self.resolve.clone(),
-            ca_certificates: self.ca_file.as_ref().map(read).transpose()?.unwrap_or_default().into(),
-            max_body_bytes: self.max_body,
-        })
     }
 }

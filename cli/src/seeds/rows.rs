@@ -1,0 +1,96 @@
+//! Lines to rows of cells.
+
+use std::{collections::VecDeque, io};
+
+use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+
+use crate::lines::{Line, Lines, uncommented};
+
+/// A quote that is still open after these was a slip, and must not swallow the rest of the list.
+const MAX_LINES_IN_A_ROW: usize = 100;
+
+pub struct Row {
+    /// Of its first line.
+    pub number: u64,
+    /// Trimmed, and not all empty.
+    pub cells: Result<Vec<String>, &'static str>,
+}
+
+pub struct Rows {
+    /// Read, and not yet part of a row.
+    ahead: VecDeque<Line>,
+    rest: Option<Lines>,
+    /// Without one, each line is one cell.
+    splitter: Option<Reader>,
+}
+
+impl Rows {
+    pub fn new(first: Vec<Line>, rest: Option<Lines>, separator: Option<u8>) -> Self {
+        let splitter = separator.map(|separator| ReaderBuilder::new().delimiter(separator).build());
+        Self { ahead: first.into(), rest, splitter }
+    }
+
+    /// Blank lines, rows of empty cells and comments are passed over.
+    pub fn next(&mut self) -> io::Result<Option<Row>> {
+        while self.has_line(0)?
+            && let Some(Line { number, text }) = self.ahead.pop_front()
+        {
+            let cells = match text {
+                Ok(text) if uncommented(&text).is_empty() && !self.is_header_of_numbers(&text) => continue,
+                Ok(text) if self.splitter.is_some() => self.split(text)?,
+                Ok(text) => Ok(vec![unquoted(uncommented(&text)).into()]),
+                Err(problem) => Err(problem),
+            };
+            if !cells.as_ref().is_ok_and(|cells| cells.iter().all(String::is_empty)) {
+                return Ok(Some(Row { number, cells }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A first column that is named `#` starts no comment.
+    fn is_header_of_numbers(&self, line: &str) -> bool {
+        self.splitter.is_some() && line.strip_prefix('#').is_some_and(|rest| rest.starts_with([',', ';', '\t', '|']))
+    }
+
+    fn has_line(&mut self, at: usize) -> io::Result<bool> {
+        if let Some(lines) = self.rest.as_mut().filter(|_| self.ahead.len() <= at) {
+            self.ahead.extend(lines.next()?);
+        }
+        Ok(at < self.ahead.len())
+    }
+
+    fn split(&mut self, first: String) -> io::Result<Result<Vec<String>, &'static str>> {
+        let (mut line, mut bytes, mut ends, mut written, mut cells) = (first, Vec::new(), Vec::new(), 0, 0);
+        self.splitter.iter_mut().for_each(Reader::reset);
+        for further in 0..MAX_LINES_IN_A_ROW {
+            line.push('\n');
+            bytes.resize(written + line.len() + 1, 0);
+            ends.resize(cells + line.len() + 1, 0);
+            let splitter = self.splitter.as_mut().expect("only a table is split");
+            let (result, _, more_bytes, more_cells) =
+                splitter.read_record(line.as_bytes(), &mut bytes[written..], &mut ends[cells..]);
+            (written, cells) = (written + more_bytes, cells + more_cells);
+            if result == ReadRecordResult::Record {
+                self.ahead.drain(..further);
+                let starts = std::iter::once(&0).chain(&ends);
+                let cell = |(&start, &end)| unquoted(String::from_utf8_lossy(&bytes[start..end]).trim()).to_owned();
+                return Ok(Ok(starts.zip(&ends[..cells]).map(cell).collect()));
+            }
+            match self.has_line(further)?.then(|| self.ahead[further].text.clone()) {
+                Some(Ok(next)) => line = next,
+                _ => break,
+            }
+        }
+        Ok(Err("it opens a quote that is not closed"))
+    }
+}
+
+/// Quotes that a CSV reader leaves: after a space, or in a file of one column.
+fn unquoted(cell: &str) -> &str {
+    cell.strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .filter(|inner| !inner.contains('"'))
+        .unwrap_or(cell)
+        .trim()
+}

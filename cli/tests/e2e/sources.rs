@@ -1,0 +1,140 @@
+//! Sitemaps and feeds.
+
+use serde_json::{Value, json};
+
+use crate::support::{Cluster, Reply, Site, User, gzip};
+
+fn sitemap(root: &str, entry: &str, urls: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let entry = |url: &str| format!("<{entry}><loc>{url}</loc><lastmod>2026-01-02</lastmod></{entry}>");
+    format!(
+        "<?xml version='1.0'?><{root}>{}</{root}>",
+        String::from_iter(urls.into_iter().map(|url| entry(url.as_ref())))
+    )
+}
+
+fn urlset(urls: impl IntoIterator<Item = impl AsRef<str>>) -> Reply {
+    Reply::of("application/xml", sitemap("urlset", "url", urls))
+}
+
+fn index(urls: impl IntoIterator<Item = impl AsRef<str>>) -> Reply {
+    Reply::html(sitemap("sitemapindex", "sitemap", urls))
+}
+
+fn rss(link: &str) -> Reply {
+    let item = format!("<title>R&D</title><link>{link}</link><pubDate>Fri, 02 Jan 2026 03:04:05 GMT</pubDate>");
+    Reply::of("application/rss+xml", format!("<rss version='2.0'><channel><item>{item}</item></channel></rss>"))
+}
+
+const FEED_LINK: &str = "<link rel=alternate type=application/rss+xml href=/feed>";
+
+#[test]
+fn relative_sitemap() {
+    let site = Site::serve(|hit| match hit.path.as_str() {
+        "/robots.txt" => {
+            Reply::text(format!("Sitemap: /first.xml\nSitemap: http://{}/second.xml", hit.header("host").unwrap()))
+        }
+        "/first.xml" => urlset(["/a"]),
+        "/second.xml" => urlset(["/b"]),
+        _ => Reply::leaf(),
+    });
+    assert_eq!(User::new().ok(&format!("crawl {}", site.url("/"))).paths(), ["/", "/a", "/b"]);
+}
+
+#[test]
+fn each_source_can_be_switched_on_alone() {
+    let site = Site::serve(|hit| match hit.path.as_str() {
+        "/blog/" => Reply::html(format!("{FEED_LINK}<a href=linked>x</a>")),
+        "/sitemap.xml" => urlset(["/blog/mapped", "/elsewhere"]),
+        "/feed" => rss("/blog/fed"),
+        _ => Reply::leaf(),
+    });
+    for (source, found) in
+        [("links", &["/blog/linked"][..]), ("sitemaps", &["/blog/mapped"]), ("feeds", &["/blog/fed", "/feed"])]
+    {
+        let crawled = User::new().ok(&format!("crawl {} --follow {source} --max-depth 1", site.url("/blog/")));
+        assert_eq!(crawled.paths(), [&["/blog/"], found].concat());
+    }
+    let before = site.hits().len();
+    User::new().ok(&format!("crawl {} --max-depth 0", site.url("/blog/")));
+    assert_eq!(site.hits().len() - before, 2, "robots.txt and the seed");
+}
+
+#[test]
+fn a_seed_s_entries_are_fetched_wherever_they_are_and_whatever_its_size() {
+    let other = Site::of([("/moved", Reply::redirect(302, "/post")), ("/post", Reply::links(["/not-listed"]))]);
+    let (far, padding) = (other.url_at("other.test", "/moved"), " ".repeat(200_000));
+    let site = Site::of([
+        ("/feed", rss(&far)),
+        ("/maps/index", index(["/maps/big.gz"])),
+        ("/maps/big.gz", Reply::of("application/octet-stream", gzip(format!("{far}\n{padding}")))),
+        ("/maps/big", urlset([&far, &padding])),
+        ("/sitemap.xml", urlset(["/unasked"])),
+    ]);
+    for seed in ["/feed", "/maps/index", "/maps/big.gz", "/maps/big"] {
+        let crawled = User::new()
+            .ok(&format!("crawl {} --max-body 1KB --resolve other.test=127.0.0.1 --delay 0", site.url(seed)));
+        assert_eq!(crawled.paths(), [seed, "/moved", "/post"]);
+        assert_eq!(crawled.record(&other.url_at("other.test", "/post"))["listed_title"].is_string(), seed == "/feed");
+    }
+}
+
+#[test]
+fn a_record_carries_its_listing_s_title_and_date_even_if_a_link_was_quicker() {
+    let site = Site::serve(|hit| match hit.path.as_str() {
+        "/" => Reply::html(format!("{FEED_LINK}<a href=post>x</a><a href=mapped>x</a>")),
+        "/sitemap.xml" => urlset(["/post", "/mapped"]).after_ms(700),
+        "/feed" => rss("/post").after_ms(400),
+        _ => Reply::leaf(),
+    });
+    let cluster = Cluster::start(2);
+    for user in [&User::new(), &cluster.user] {
+        user.ok(&format!("crawl {} --per-domain 8 -o out.jsonl -o out.csv", site.url("/")));
+        let records: Vec<Value> =
+            user.read("out.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let listed = |path| {
+            let record = records.iter().find(|record| record["url"] == site.url(path)).unwrap();
+            json!([record["listed_title"], record["listed_date"]])
+        };
+        assert_eq!(
+            [listed("/post"), listed("/mapped")],
+            [json!(["R&D", "2026-01-02T03:04:05Z"]), json!([null, "2026-01-02"])]
+        );
+        assert!(records.len() == 4 && user.read("out.csv").contains("R&D,2026-01-02T03:04:05Z"));
+    }
+}
+
+#[test]
+fn a_long_index_is_read_to_its_end_but_not_before_the_pages() {
+    let site = Site::serve(|hit| match hit.path.strip_prefix("/map/") {
+        _ if hit.path == "/sitemap.xml" => Reply::redirect(301, "/index"),
+        _ if hit.path == "/index" => index((0..100).map(|n| format!("/map/{n}"))),
+        Some(n) => urlset([format!("/page/{n}")]),
+        None => Reply::leaf(),
+    });
+    let user = User::new();
+    assert_eq!(user.ok(&format!("crawl {} --max-pages 5", site.url("/"))).records().len(), 5);
+    assert!(site.fetched().len() < 30);
+    assert_eq!(user.ok(&format!("crawl {}", site.url("/"))).records().len(), 101);
+}
+
+#[test]
+fn a_sitemap_that_cannot_be_read_says_why_and_takes_no_page_s_place() {
+    let site = Site::serve(|hit| match hit.path.as_str() {
+        "/robots.txt" => Reply::text("Sitemap: /gone\nSitemap: /about\nSitemap: /bomb\nSitemap: /deep/0"),
+        "/" => Reply::links(["/about"]),
+        "/about" => Reply::leaf(),
+        "/bomb" => Reply::of("application/gzip", [gzip("<urlset>"), gzip([b' '; 1 << 20]).repeat(51)].concat()),
+        path if path.starts_with("/deep/") => index([format!("{path}0")]),
+        _ => Reply::status(404),
+    });
+    let user = User::new();
+    assert_eq!(
+        user.run(&format!("crawl {} --name n", site.url("/"))).expect(0, "unread_sitemap: 4").paths(),
+        ["/", "/about"]
+    );
+    let skipped = user.ok("export n --skipped").stdout;
+    assert!(
+        ["answered 404", "neither a sitemap", "too_large", "8 indexes"].iter().all(|cause| skipped.contains(cause)),
+        "{skipped}"
+    );
+}

@@ -1,0 +1,83 @@
+//! HTTP as servers really speak it.
+
+use std::{io::Write, sync::Arc};
+
+use flate2::{
+    Compression,
+    write::{DeflateEncoder, ZlibEncoder},
+};
+use trawlnet_tls::Identity;
+
+use crate::support::{Reply, Site, User, gzip, self_signed};
+
+const PAGE: &[u8] = b"<title>Coded</title>";
+
+#[test]
+fn every_coding_is_undone() {
+    let (mut zlib, mut raw) =
+        (ZlibEncoder::new(Vec::new(), Compression::fast()), DeflateEncoder::new(Vec::new(), Compression::fast()));
+    zlib.write_all(PAGE).and_then(|()| raw.write_all(PAGE)).unwrap();
+    // One uncompressed meta-block of 20 bytes, and an empty last one.
+    let brotli = [&[0x30, 0x01, 0x10], PAGE, &[0x03]].concat();
+    let zstd = zstd::bulk::compress(PAGE, 1).unwrap();
+    let codings = [
+        ("X-GZIP", gzip(PAGE)),
+        ("deflate", zlib.finish().unwrap()),
+        ("deflate", raw.finish().unwrap()),
+        ("br", brotli),
+        ("zstd, gzip", gzip(zstd)),
+    ];
+    for (coding, body) in codings {
+        let site = Site::of([("/", Reply::html(body).header("Content-Encoding", coding))]);
+        assert_eq!(User::new().ok(&format!("crawl {}", site.url("/"))).records()[0]["title"], "Coded", "{coding}");
+    }
+}
+
+#[test]
+fn odd_headers_are_accepted() {
+    let crowded = (0..500).fold(Reply::html(PAGE), |reply, n| reply.header(&format!("X-{n}"), "1"));
+    let site = Site::of([("/", crowded.header("Spaced ", "1").header("Folded", "a\r\n b").header("No name", "é"))]);
+    assert_eq!(User::new().ok(&format!("crawl {}", site.url("/"))).records()[0]["title"], "Coded");
+}
+
+#[test]
+fn ipv6_and_international_names() {
+    let site = Site::serve_on("::1", |_| Reply::leaf());
+    let crawled = User::new()
+        .ok(&format!("crawl [::1]:{0} http://Bücher.test:{0} --resolve bücher.test=::1 --delay 0", site.port));
+    for host in ["[::1]", "xn--bcher-kva.test"] {
+        assert_eq!(crawled.record(&site.url_at(host, "/"))["status"], 200);
+    }
+}
+
+#[test]
+fn large_pages_that_outgrow_the_worker_s_budget_together_all_arrive() {
+    let large = Reply::text(vec![b'x'; 12 << 20]);
+    let site =
+        Site::serve(
+            move |hit| if hit.path == "/" { Reply::links((0..12).map(|n| format!("/{n}"))) } else { large.clone() },
+        );
+    let crawled = User::new().ok(&format!("crawl {} --per-domain 12 --ignore-robots --follow links", site.url("/")));
+    assert_eq!(crawled.records().iter().filter(|record| record["size"] == 12 << 20).count(), 12);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_that_speaks_only_http_2_is_crawled() {
+    let ([certificate, key], user) = (self_signed("localhost"), User::new());
+    let mut config = Identity::from_pem(certificate.as_bytes(), key.as_bytes()).and_then(trawlnet_tls::server).unwrap();
+    config.alpn_protocols = vec![b"h2".to_vec()];
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let port = listener.local_addr().unwrap().port();
+    tokio::spawn(async move {
+        let socket = tokio_rustls::TlsAcceptor::from(Arc::new(config)).accept(listener.accept().await.unwrap().0).await;
+        let mut connection = h2::server::handshake(socket.unwrap()).await.unwrap();
+        while let Some(Ok((_, mut respond))) = connection.accept().await {
+            respond.send_response(http::Response::new(()), false).unwrap().send_data(PAGE.into(), true).unwrap();
+        }
+    });
+    user.write("ca.pem", certificate);
+    assert_eq!(
+        user.ok(&format!("crawl https://localhost:{port}/ --ca-file ca.pem --delay 10ms")).records()[0]["title"],
+        "Coded"
+    );
+}

@@ -1,0 +1,68 @@
+//! What seed lists, feeds and sitemaps say of a URL. It is kept beside the URL's record rather than in
+//! it, because a link may lead there first.
+
+use trawlnet_proto::Note;
+use trawlnet_shared::identity::Fingerprint;
+
+use super::Frontier;
+use crate::store::{Result, Store};
+
+pub enum Remark {
+    Said(Note),
+    /// Whatever is noted of the URL that redirects here.
+    Inherited(Fingerprint),
+}
+
+pub struct Pending {
+    pub about: Fingerprint,
+    pub remark: Remark,
+    /// The URL was seen before, so it may have a note, and a record.
+    pub is_late: bool,
+}
+
+impl Frontier {
+    pub(super) fn inheritance(&self, from: &str) -> Option<Box<Remark>> {
+        (self.run.tally().has_notes || !self.remarks.is_empty())
+            .then(|| Remark::Inherited(Fingerprint::of(from)).into())
+    }
+
+    pub(super) fn settle_notes(&mut self, store: &mut Store) -> Result<()> {
+        let mut wanted = Vec::from_iter(self.remarks.iter().filter(|remark| remark.is_late).map(|remark| remark.about));
+        wanted.extend(self.remarks.iter().filter_map(|pending| match pending.remark {
+            Remark::Inherited(from) => Some(from),
+            Remark::Said(_) => None,
+        }));
+        let stored = store.notes(self.run.id, &wanted)?;
+        for Pending { about, remark, is_late } in std::mem::take(&mut self.remarks) {
+            let known = |key| self.changes.notes.get(&key).or_else(|| stored.get(&key));
+            let note = match remark {
+                Remark::Said(note) => Some(note),
+                Remark::Inherited(from) => known(from).map(|note| Note { is_inherited: true, ..note.clone() }),
+            };
+            let Some(note) = note.map(|note| merge(known(about), note)) else { continue };
+            if known(about) != Some(&note) {
+                let tally = self.tally();
+                (tally.has_notes, tally.late_notes) = (true, tally.late_notes + u64::from(is_late));
+                if self.changes.notes.insert(about, note).is_none() && stored.contains_key(&about) {
+                    self.changes.replaced_notes.push(about);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A seed's own first line wins. Of two listings, the one with a title wins, and then the later date,
+/// in whatever order they were read.
+fn merge(old: Option<&Note>, new: Note) -> Note {
+    let Some(old) = old else { return new };
+    let seed =
+        if old.seed.is_none() || old.is_inherited && !new.is_inherited && new.seed.is_some() { &new } else { old };
+    let listed = std::cmp::max_by_key(old, &new, |note| (note.title.is_some(), note.date.clone(), note.title.clone()));
+    Note {
+        seed: seed.seed.clone(),
+        is_inherited: seed.is_inherited,
+        title: listed.title.clone(),
+        date: listed.date.clone().or_else(|| old.date.clone().max(new.date.clone())),
+    }
+}

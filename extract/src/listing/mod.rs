@@ -1,0 +1,111 @@
+//! Sitemaps and feeds: documents that list URLs. Each is known by its content, and a fault in one entry costs that
+//! entry alone.
+
+mod feed;
+mod sitemap;
+mod xml;
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use encoding_rs::Encoding;
+use flate2::bufread::MultiGzDecoder;
+use url::Url;
+
+pub use crate::limits::LISTING_BYTES as MAX_BYTES;
+use crate::limits::{self, Limit, TooComplex};
+use crate::text::collapse_whitespace;
+use crate::{Response, charset, links};
+
+/// How much of a body [`Format::of`] needs to see.
+pub const SNIFF_BYTES: usize = 4096;
+const MAX_TITLE_BYTES: usize = 4096;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Sitemap,
+    SitemapIndex,
+    /// A URL on each line.
+    Text,
+    Rss,
+    Atom,
+    JsonFeed,
+}
+
+impl Format {
+    /// From the start of a body, which may be a gzip file.
+    pub fn of(body: &[u8]) -> Option<Self> {
+        let start = gunzip(body, SNIFF_BYTES);
+        let start = &start[..start.len().min(SNIFF_BYTES)];
+        let decoded = Encoding::for_bom(start).map(|(encoding, _)| encoding.decode(start).0);
+        match decoded.as_deref().map_or(start, str::as_bytes).trim_ascii_start() {
+            markup @ [b'<', ..] => match xml::root_name(markup)?.as_str() {
+                "urlset" => Some(Self::Sitemap),
+                "sitemapindex" => Some(Self::SitemapIndex),
+                "rss" | "RDF" => Some(Self::Rss),
+                "feed" => Some(Self::Atom),
+                _ => None,
+            },
+            // Its keys may come in any order, so the version may be far down.
+            [b'{', ..] => memchr::memmem::find(body, b"jsonfeed.org").map(|_| Self::JsonFeed),
+            text => sitemap::is_url(&String::from_utf8_lossy(text.split(u8::is_ascii_whitespace).next()?))
+                .then_some(Self::Text),
+        }
+    }
+
+    pub fn is_feed(self) -> bool {
+        matches!(self, Self::Rss | Self::Atom | Self::JsonFeed)
+    }
+
+    /// A line for each entry: its absolute URL, a tab, its date, a tab, its title. `None` if a gzip file holds more
+    /// than [`MAX_BYTES`].
+    pub fn entries(self, response: &Response<'_>) -> Result<Option<String>, TooComplex> {
+        let body = gunzip(response.body, MAX_BYTES + 1);
+        if body.len() > MAX_BYTES {
+            return Ok(None);
+        }
+        // A header describes the gzip file, and not the text within.
+        let content_type = response.content_type.filter(|_| !response.body.starts_with(GZIP_MAGIC));
+        let (text, mut entries) = (charset::decode_listing(&body, content_type), Entries::default());
+        match self {
+            Self::Sitemap | Self::SitemapIndex => sitemap::read_xml(&text, response.url, &mut entries),
+            Self::Text => sitemap::read_text(&text, response.url, &mut entries),
+            Self::Rss | Self::Atom => feed::read_xml(&text, self, response.url, &mut entries),
+            Self::JsonFeed => feed::read_json(&text, response.url, &mut entries),
+        }?;
+        Ok(Some(entries.lines))
+    }
+}
+
+/// As much of a gzip file as can be read, up to the limit. Any other body stays as it is.
+fn gunzip(body: &[u8], limit: usize) -> Cow<'_, [u8]> {
+    if !body.starts_with(GZIP_MAGIC) {
+        return body.into();
+    }
+    let mut text = Vec::new();
+    MultiGzDecoder::new(body).take(limit as u64).read_to_end(&mut text).ok();
+    text.into()
+}
+
+#[derive(Default)]
+struct Entries {
+    lines: String,
+    count: usize,
+}
+
+impl Entries {
+    fn add(&mut self, base: &Url, reference: &str, date: &str, title: &str) -> Result<(), Limit> {
+        let reference = Some(reference.trim()).filter(|reference| !reference.is_empty());
+        let Some(url) = links::fetchable(reference.and_then(|reference| base.join(reference).ok())) else {
+            return Ok(());
+        };
+        let title = collapse_whitespace(&title[..title.floor_char_boundary(MAX_TITLE_BYTES)]);
+        self.lines.extend([&url, "\t", date, "\t", &title, "\n"]);
+        self.count += 1;
+        if self.count > limits::LINKS {
+            return Err(Limit::Links);
+        }
+        if self.lines.len() > 2 * limits::LINK_TEXT { Err(Limit::EntryText) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,147 @@
+//! From a name to the addresses that may be connected to.
+
+use std::{
+    io::ErrorKind,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use hickory_resolver::{
+    TokioResolver,
+    config::{LookupIpStrategy, NameServerConfig, ResolverConfig, ResolverOpts},
+    net::{NetError, runtime::TokioRuntimeProvider},
+    system_conf::read_system_conf,
+};
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use trawlnet_proto::{Failure, FailureKind, Spec};
+use trawlnet_shared::{
+    address::{Guard, parse_network},
+    urls::spelled_address,
+};
+
+use crate::Options;
+
+/// Answers, each kept for as long as it says.
+const CACHE_ENTRIES: u64 = 8192;
+
+/// A caching resolver, made when it is first needed.
+pub struct Dns {
+    /// Empty for the system's.
+    servers: Vec<SocketAddr>,
+    resolver: OnceLock<Result<TokioResolver, NetError>>,
+}
+
+impl Dns {
+    pub fn new(servers: Vec<SocketAddr>) -> Self {
+        Self { servers, resolver: OnceLock::new() }
+    }
+
+    fn build(&self) -> Result<TokioResolver, NetError> {
+        let server = |address: &SocketAddr| {
+            let mut config = NameServerConfig::udp_and_tcp(address.ip());
+            config.connections.iter_mut().for_each(|connection| connection.port = address.port());
+            config
+        };
+        let (config, mut options) = match self.servers.is_empty() {
+            true => {
+                read_system_conf().map_err(|error| format!("the system names no name server ({error}); --dns does"))?
+            }
+            false => {
+                (ResolverConfig::from_name_servers(self.servers.iter().map(server).collect()), ResolverOpts::default())
+            }
+        };
+        (options.ip_strategy, options.cache_size) = (LookupIpStrategy::Ipv4AndIpv6, CACHE_ENTRIES);
+        // One server at a time keeps a lookup to two descriptors.
+        options.num_concurrent_reqs = 1;
+        TokioResolver::builder_with_config(config, TokioRuntimeProvider::default()).with_options(options).build()
+    }
+
+    async fn look_up(&self, name: &str, patience: Duration) -> Result<Vec<IpAddr>, Failure> {
+        let failure = |message: String| Failure { unreached: true, ..Failure::new(FailureKind::Dns, message) };
+        let resolver =
+            self.resolver.get_or_init(|| self.build()).as_ref().map_err(|error| failure(error.to_string()))?;
+        let is_final = |message| Failure { is_final: true, ..Failure::new(FailureKind::Dns, message) };
+        match tokio::time::timeout(patience, resolver.lookup_ip(name)).await.unwrap_or(Err(NetError::Timeout)) {
+            Ok(found) => Ok(found.iter().collect()),
+            Err(error) if error.is_nx_domain() => Err(is_final(format!("{name} does not exist"))),
+            Err(error) if error.is_no_records_found() => Err(is_final(format!("{name} has no address"))),
+            Err(NetError::Timeout) => Err(failure(format!("no name server answered for {name} in time"))),
+            Err(error) => Err(Failure {
+                unroutable: matches!(&error, NetError::Io(io) if io.kind() == ErrorKind::NetworkUnreachable),
+                // A server that says that it cannot answer has been reached.
+                unreached: !matches!(error, NetError::Dns(_)),
+                ..failure(format!("cannot look up {name}: {error}"))
+            }),
+        }
+    }
+}
+
+/// One run's view of names.
+pub struct Names {
+    dns: Arc<Dns>,
+    overrides: Vec<(String, IpAddr)>,
+    pub guard: Guard,
+    patience: Duration,
+}
+
+impl Names {
+    pub fn new(spec: &Spec, options: &Options, own: &Arc<Dns>) -> Result<Self, String> {
+        let access = spec.access();
+        let overrides: Vec<_> =
+            access.resolve.iter().filter_map(|rule| Some((rule.host.clone(), rule.address.parse().ok()?))).collect();
+        let guard = Guard {
+            crawl_allows: access
+                .allow_private
+                .iter()
+                .map(|network| parse_network(network))
+                .collect::<Result<_, _>>()?,
+            named: overrides.iter().map(|&(_, address)| address).collect(),
+            worker_allows: options.allow_private.clone(),
+        };
+        let servers: Vec<SocketAddr> = access.name_servers.iter().filter_map(|server| server.parse().ok()).collect();
+        // A crawl names them as it names a seed, which cannot take a worker beyond its own networks.
+        servers
+            .iter()
+            .try_for_each(|server| guard.check(server.ip(), true))
+            .map_err(|refusal| format!("--dns: {}", refusal.message))?;
+        let dns = if servers.is_empty() { own.clone() } else { Arc::new(Dns::new(servers)) };
+        // Within the time to connect, so that a slow lookup is called one.
+        Ok(Self { dns, overrides, guard, patience: Duration::from_millis(spec.pace().timeout_ms).mul_f32(0.9) })
+    }
+
+    /// Unguarded.
+    pub async fn addresses(&self, name: &str) -> Result<Vec<IpAddr>, Failure> {
+        let host = name.trim_end_matches('.');
+        let is_below = |pattern: &str| pattern.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix));
+        let exact = self.overrides.iter().find(|(pattern, _)| pattern == host);
+        match exact.or_else(|| self.overrides.iter().find(|(pattern, _)| is_below(pattern))) {
+            Some(&(_, address)) => Ok(vec![address]),
+            None if name == "localhost" => Ok(vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]),
+            None => match spelled_address(name) {
+                Some(address) => Ok(vec![address]),
+                None => Box::pin(self.dns.look_up(name, self.patience)).await,
+            },
+        }
+    }
+}
+
+/// The connection goes to the very addresses that were checked, so a name cannot be rebound.
+pub struct GuardedResolver {
+    pub names: Arc<Names>,
+    /// The host of the proxy that the requests go through, which is checked apart.
+    pub proxy: Option<String>,
+}
+
+impl Resolve for GuardedResolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        // A spelled-out address was checked with its port.
+        let is_checked = spelled_address(name.as_str()).is_some() || self.proxy.as_deref() == Some(name.as_str());
+        let names = self.names.clone();
+        Box::pin(async move {
+            let found = names.addresses(name.as_str()).await?;
+            let permitted = if is_checked { found } else { names.guard.permitted(found)? };
+            Ok(Box::new(permitted.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
+        })
+    }
+}
