@@ -36,7 +36,7 @@ impl Rows {
             && let Some(Line { number, text }) = self.ahead.pop_front()
         {
             let cells = match text {
-                Ok(text) if uncommented(&text).is_empty() && !self.is_header_of_numbers(&text) => continue,
+                Ok(text) if uncommented(&text).is_empty() && !self.starts_with_a_cell(&text) => continue,
                 Ok(text) if self.splitter.is_some() => self.split(text)?,
                 Ok(text) => Ok(vec![unquoted(uncommented(&text)).into()]),
                 Err(problem) => Err(problem),
@@ -48,9 +48,10 @@ impl Rows {
         Ok(None)
     }
 
-    /// A first column that is named `#` starts no comment.
-    fn is_header_of_numbers(&self, line: &str) -> bool {
-        self.splitter.is_some() && line.strip_prefix('#').is_some_and(|rest| rest.starts_with([',', ';', '\t', '|']))
+    /// Neither a column that is named `#` nor a spreadsheet's error, such as `#N/A`, starts a comment.
+    fn starts_with_a_cell(&self, line: &str) -> bool {
+        let is_error = |cell: &str| cell == "#N/A" || cell.ends_with(['!', '?']) && !cell.contains(|c: char| c == ' ' || c.is_lowercase());
+        self.splitter.is_some() && line.split_once([',', ';', '\t', '|']).is_some_and(|(cell, _)| cell == "#" || is_error(cell))
     }
 
     fn has_line(&mut self, at: usize) -> io::Result<bool> {

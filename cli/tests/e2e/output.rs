@@ -27,9 +27,9 @@ fn csv_has_every_field_from_the_first_row_and_runs_no_formula() {
     user.ok(&format!("crawl {} --field title=h1 --field price=b -o out.csv", site.url("/")));
     let csv = user.read("out.csv");
     let lines = Vec::from_iter(csv.lines());
-    assert!(lines[0].ends_with(",fetched_at,title,price,change"), "{csv}");
-    assert!(lines[1].ends_with("Z,Name,,new"), "{csv}");
-    assert!(lines[2].ends_with(r#"Z,"'=cmd(""x"", 1)",-5.0,new"#), "{csv}");
+    assert!(lines[0].ends_with(",fetched_at,title,price,change,listed_title,listed_date"), "{csv}");
+    assert!(lines[1].ends_with("Z,Name,,new,,"), "{csv}");
+    assert!(lines[2].ends_with(r#"Z,"'=cmd(""x"", 1)",-5.0,new,,"#), "{csv}");
 }
 
 #[test]

@@ -114,7 +114,7 @@ fn a_bad_row_of_a_table_costs_that_row_alone() {
     let url = |n: u8| format!("127.0.0.1:{}/{n}", site.port);
     user.write(
         "list",
-        format!("1,not one\n2,{}\n3,\"{}\n4,{},5\n5,{}\n6,\n7,{}", url(2), url(3), url(4), url(5), url(7)),
+        format!("1,not one\n2,{}\n3,\"{}\n4,{},5\n#N/A,{}\n6,\n7,{}", url(2), url(3), url(4), url(5), url(7)),
     );
     let crawled =
         [1, 3, 4, 6].iter().fold(user.run("crawl --seeds list"), |run, line| run.expect(0, &format!("line {line}:")));

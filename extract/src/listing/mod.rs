@@ -40,6 +40,8 @@ impl Format {
         let start = &start[..start.len().min(SNIFF_BYTES)];
         let decoded = Encoding::for_bom(start).map(|(encoding, _)| encoding.decode(start).0);
         match decoded.as_deref().map_or(start, str::as_bytes).trim_ascii_start() {
+            // Nearly every page ends here.
+            page if page.get(..14).is_some_and(|start| start.eq_ignore_ascii_case(b"<!doctype html")) => None,
             markup @ [b'<', ..] => match xml::root_name(markup)?.as_str() {
                 "urlset" => Some(Self::Sitemap),
                 "sitemapindex" => Some(Self::SitemapIndex),

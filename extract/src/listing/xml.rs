@@ -41,7 +41,8 @@ struct Entry<'a> {
 
 /// Without its prefix.
 pub(super) fn root_name(markup: &[u8]) -> Option<String> {
-    let mut reader = Reader::from_reader(markup);
+    let markup = String::from_utf8_lossy(markup);
+    let mut reader = Reader::from_str(&markup);
     loop {
         match reader.read_event().ok()? {
             Event::Start(tag) | Event::Empty(tag) => return Some(tag.name().0.rsplit(':').next()?.to_owned()),

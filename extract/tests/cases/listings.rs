@@ -57,7 +57,7 @@ fn an_entry_s_page_is_its_own_link_or_else_its_permalink() {
 
 #[test]
 fn titles_and_dates_come_out_the_same_from_every_feed() {
-    let latin = b"<?xml version='1.0' encoding='ISO-8859-1'?><rss><channel><item><link>/a</link><title>Caf\xe9</title>
+    let latin = b"<?xml version='1.0' encoding='ISO-8859-1'?><!-- \xe9 --><rss><channel><item><link>/a</link><title>Caf\xe9</title>
         <pubDate>Fri, 02 Jan 2026 04:00:00 +0100</pubDate></item></channel></rss>";
     let atom = "<feed><entry><link href='/a'/><title type='html'>Caf&amp;eacute;</title><updated>2026-01-02T03:00:00Z</updated></entry></feed>";
     let json = r#"{"version": "https://jsonfeed.org/version/1.1", "items": [{"url": "/a", "title": "Café", "date_published": "2026-01-02T04:00:00+01:00"}]}"#;
