@@ -24,7 +24,7 @@ pub struct Records<'c> {
     request: ReadRecordsRequest,
     pub read: u64,
     withdrawn: u64,
-    /// As reading began.
+    /// As the first record was read.
     late_notes: u64,
     unwritten: Vec<Record>,
     next_poll: Option<Instant>,
@@ -66,6 +66,9 @@ impl<'c> Records<'c> {
         if std::mem::replace(&mut self.withdrawn, run.tally().withdrawn) != self.withdrawn && written_before {
             (self.request.cursor, self.read) = (0, 0);
             return Ok((outputs.restart()?, run));
+        }
+        if !written_before {
+            self.late_notes = run.tally().late_notes;
         }
         self.request.cursor = reply.cursor;
         self.read += reply.records.len() as u64;

@@ -8,7 +8,7 @@ use tonic::{Request, Response, Status};
 use trawlnet_bodies::{Bucket, BucketError};
 use trawlnet_proto::{
     Action, AddSeedsRequest, ChangeRequest, FinishRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
-    ReadSkipsRequest, Run, Seed, StartRequest, StatusReply, StatusRequest, control_server::Control,
+    ReadSkipsRequest, Run, RunState, Seed, StartRequest, StatusReply, StatusRequest, control_server::Control,
 };
 use trawlnet_shared::{identity::Fingerprint, spec, urls};
 use url::Url;
@@ -21,6 +21,8 @@ use crate::{
 
 const SKIPS_PER_PAGE: usize = 2_000;
 const MAX_WAIT_FOR_RECORDS: Duration = Duration::from_millis(500);
+/// Standard output cannot be amended, and most sites' sitemaps and feeds are read by then.
+const MAX_WAIT_FOR_LISTINGS_MS: u64 = 60_000;
 const MAIL_POLL: Duration = Duration::from_millis(20);
 
 type Answer<T> = Result<Response<T>, Status>;
@@ -67,10 +69,18 @@ impl Service {
         let reading = self.read(move |store| {
             let run = without_secrets(store.run(request.run)?.ok_or_else(no_such_run)?);
             let parts = RecordParts { links: request.with_links, body: request.with_bodies };
-            let (mut records, cursor) = store.records(run.id, request.cursor, parts)?;
-            // The first notes may have come since the run was read.
-            if !records.is_empty() && store.run(run.id)?.is_some_and(|run| run.tally().has_notes) {
-                store.attach_notes(run.id, &mut records)?;
+            let (mut records, mut cursor) = store.records(run.id, request.cursor, parts)?;
+            // What came with these records may be newer than the run as it was read.
+            if !records.is_empty()
+                && let Some(latest) = store.run(run.id)?
+            {
+                let tally = latest.tally();
+                let awaits_listings = tally.listings_queued > 0 && tally.active_ms < MAX_WAIT_FOR_LISTINGS_MS;
+                if request.wait && awaits_listings && latest.state() == RunState::Running {
+                    (records, cursor) = (Vec::new(), request.cursor);
+                } else if tally.has_notes {
+                    store.attach_notes(run.id, &mut records)?;
+                }
             }
             Ok(ReadRecordsReply { records, cursor, run: Some(run), workers })
         });

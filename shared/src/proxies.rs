@@ -12,6 +12,8 @@ use crate::identity::DomainKey;
 /// Choosing one is a walk through the pool.
 pub const MAX_PROXIES: usize = 10_000;
 const MAX_REST: Duration = Duration::from_secs(60);
+/// An answer shows for this long that a failure is the site's.
+const VOUCHES_FOR: Duration = Duration::from_secs(5);
 /// A pool is given up once every proxy was found dead this many times in a row.
 const DEATHS_TO_GIVE_UP: u32 = 3;
 
@@ -141,8 +143,10 @@ impl Rota {
             return Finding::Stands;
         }
         self.proxies[at].has_failed = true;
-        let has_answered_meanwhile = self.proxies[at].last_answer.is_some_and(|then| then + took >= now);
-        if !is_dead && (has_answered_meanwhile || self.proxies.iter().all(|other| other.has_failed)) {
+        let last_answer = self.proxies[at].last_answer;
+        let has_answered_lately = last_answer.is_some_and(|then| then + took.max(VOUCHES_FOR) >= now);
+        let is_better = |other: &Proxy| !other.has_failed || other.last_answer > last_answer;
+        if !is_dead && (has_answered_lately || !self.proxies.iter().any(is_better)) {
             return Finding::Stands;
         }
         let proxy = &mut self.proxies[at];

@@ -11,7 +11,7 @@ use std::{
 use prost::Message;
 use trawlnet_proto::{Outcome, Report};
 
-const LINGER: Duration = Duration::from_millis(100);
+const LINGER: Duration = Duration::from_millis(200);
 const FULL_OUTCOMES: usize = 2048;
 const FULL_BYTES: usize = 2 << 20;
 /// No request starts while this much awaits its commit.

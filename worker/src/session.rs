@@ -8,7 +8,7 @@ use std::{
 };
 
 use foldhash::HashMap;
-use futures_util::{StreamExt, stream::BoxStream};
+use futures_util::{FutureExt, StreamExt, stream::BoxStream};
 use tokio::{
     sync::{mpsc, watch},
     task::JoinSet,
@@ -187,7 +187,8 @@ impl Session {
             .map(|sent| Box::new(move || _ = sent.send((domain, id, Instant::now()))) as Callback);
         let fetch = fetcher.clone().fetch(task, self.jars.get(&domain).and_then(|jars| jars.get(&run)), on_sent);
         self.requests_made += 1;
-        self.requests.spawn(async move { (domain, run, fetch.await) });
+        // Boxed, because spawning would copy so large a future several times.
+        self.requests.spawn(Box::pin(fetch.map(move |fetched| (domain, run, fetched))));
     }
 
     fn finish(

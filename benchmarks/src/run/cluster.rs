@@ -16,7 +16,7 @@ pub const POSTGRES: &str = "PostgreSQL";
 
 /// Durable, and tuned only as any server that takes many writes would be.
 const POSTGRES_SETTINGS: [&str; 4] =
-    ["fsync = on", "synchronous_commit = on", "shared_buffers = 1GB", "max_wal_size = 8GB"];
+    ["fsync = on", "synchronous_commit = on", "shared_buffers = 256MB", "max_wal_size = 8GB"];
 const START_PATIENCE: Duration = Duration::from_secs(30);
 /// Workers are only counted once there is a crawl, so their joining cannot be awaited.
 const TIME_TO_JOIN: Duration = Duration::from_secs(1);

@@ -8,7 +8,10 @@ use std::{
 };
 
 use anyhow::Result;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose,
+    PKCS_ECDSA_P256_SHA256,
+};
 use rustls::{
     ServerConfig,
     crypto::CryptoProvider,
@@ -37,8 +40,8 @@ impl Authority {
         params.distinguished_name.push(DnType::CommonName, "trawlnet synthetic web");
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate()?)?;
-        Ok(Self { issuer, domain_key: KeyPair::generate()? })
+        let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?)?;
+        Ok(Self { issuer, domain_key: KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)? })
     }
 
     pub fn pem(&self) -> String {

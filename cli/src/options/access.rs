@@ -75,8 +75,9 @@ impl AccessOptions {
             Ok(authorization(host, basic_login(login.ok_or("write --user like name:password")?.as_bytes())))
         });
         let tokens = self.bearer.iter().map(|text| {
-            // A token may end in `=`.
-            let (host, token) = values::addressed(text, |token| !token.trim_matches('=').is_empty());
+            // A token may hold `=` too.
+            let (host, token) =
+                values::addressed(text, |token| !token.trim_matches('=').is_empty() && starts_with_a_host(text));
             Ok(authorization(host, format!("Bearer {}", values::with_variables(token)?.trim())))
         });
         let headers = given.chain(logins).chain(tokens).collect::<Result<Vec<_>, String>>()?;
@@ -92,6 +93,10 @@ impl AccessOptions {
         }
         Ok(headers)
     }
+}
+
+fn starts_with_a_host(text: &str) -> bool {
+    text.split('=').next().is_some_and(|host| host.contains(['.', ':']) || host == "localhost")
 }
 
 fn authorization(host: String, value: String) -> Header {

@@ -10,6 +10,7 @@ use crate::lines::Line;
 /// Of two that fit equally, the earlier is less likely to be part of a cell.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
 const URL_WORDS: [&str; 9] = ["url", "uri", "link", "address", "site", "domain", "host", "page", "seed"];
+const TITLE_ROWS: usize = 5;
 const MAX_COLUMNS: usize = 1000;
 
 /// `--url-column`.
@@ -59,6 +60,11 @@ pub fn holds_an_address(line: &str) -> bool {
         .any(|cell| is_address(cell.trim().trim_matches('"')))
 }
 
+fn is_url_word(cell: &str) -> bool {
+    URL_WORDS.iter().any(|word| cell.trim_end_matches(['s', 'S']).eq_ignore_ascii_case(word))
+        || cell.eq_ignore_ascii_case("website")
+}
+
 fn is_address(cell: &str) -> bool {
     !cell.contains(char::is_whitespace) && parse_seed(cell).is_ok()
 }
@@ -100,7 +106,19 @@ impl Table {
         let mut widths: Vec<_> = rows.iter().filter(|row| has_address(row)).map(|(_, cells)| cells.len()).collect();
         widths.sort_unstable();
         let width = widths.chunk_by(usize::eq).max_by_key(|same| same.len()).map_or(1, |same| same[0]);
-        Self { separator, body_start: rows.iter().position(has_address).unwrap_or(rows.len()), rows, width }
+        // A title may mention a host, and a column may be named like one.
+        let is_plain_header = |row: &(u64, Vec<String>)| {
+            let is_path_of_keys = row.1.iter().any(|cell| cell.ends_with(".url") && !cell.contains('/'));
+            row.1.len() >= width.max(2)
+                && (is_path_of_keys || !has_address(row) && row.1.iter().any(|cell| is_url_word(cell)))
+        };
+        let mut top =
+            rows.iter().take(TITLE_ROWS).take_while(|(_, cells)| !cells.iter().any(|cell| cell.starts_with("http")));
+        let (body_start, width) = match top.position(is_plain_header) {
+            Some(header) => (header + 1, rows[header].1.len()),
+            None => (rows.iter().position(has_address).unwrap_or(rows.len()), width),
+        };
+        Self { separator, rows, body_start, width }
     }
 
     fn body(&self) -> impl Iterator<Item = &[String]> + Clone {
@@ -126,8 +144,9 @@ impl Table {
                     && URL_WORDS.iter().any(|word| words.trim_end_matches('s').ends_with(word))
         };
         let named = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
+        let is_value = |cell: &str| cell.parse::<f64>().is_ok() && !matches!(cell.parse(), Ok(1900..=2100));
         let is_header = |(_, cells): &&(u64, Vec<String>)| match self.separator {
-            Some(_) if named(cells) > 1 && !cells.iter().any(|cell| cell.parse::<f64>().is_ok()) => true,
+            Some(_) if named(cells) > 1 && !cells.iter().any(|cell| is_value(cell)) => true,
             _ => cells.len() >= self.width && cells.iter().any(names_urls),
         };
         let above = self.rows[..self.body_start].iter().rev().filter(is_header);
@@ -146,7 +165,7 @@ impl Table {
         match (is_named_a_table, is_in_queries) {
             (true, false) => Ok(true),
             (false, true) => Ok(false),
-            _ if self.body().any(|cells| cells.len() != self.width) => Ok(false),
+            _ if self.body().any(|cells| cells.len() != self.width && is_address(&cells[0])) => Ok(false),
             _ => Err(format!(
                 "every URL is followed by {:?}, which may be part of it or start another column; say which with --url-column line or --url-column 1",
                 char::from(self.separator.unwrap_or_default())

@@ -22,12 +22,13 @@ pub struct Rows {
     rest: Option<Lines>,
     /// Without one, each line is one cell.
     splitter: Option<Reader>,
+    separator: char,
 }
 
 impl Rows {
     pub fn new(first: Vec<Line>, rest: Option<Lines>, separator: Option<u8>) -> Self {
         let splitter = separator.map(|separator| ReaderBuilder::new().delimiter(separator).build());
-        Self { ahead: first.into(), rest, splitter }
+        Self { ahead: first.into(), rest, splitter, separator: separator.unwrap_or_default().into() }
     }
 
     /// Blank lines, rows of empty cells and comments are passed over.
@@ -37,7 +38,7 @@ impl Rows {
         {
             let cells = match text {
                 Ok(text) if uncommented(&text).is_empty() && !self.starts_with_a_cell(&text) => continue,
-                Ok(text) if self.splitter.is_some() => self.split(text)?,
+                Ok(text) if self.splitter.is_some() => Ok(self.split(text)?),
                 Ok(text) => Ok(vec![unquoted(uncommented(&text)).into()]),
                 Err(problem) => Err(problem),
             };
@@ -50,8 +51,11 @@ impl Rows {
 
     /// Neither a column that is named `#` nor a spreadsheet's error, such as `#N/A`, starts a comment.
     fn starts_with_a_cell(&self, line: &str) -> bool {
-        let is_error = |cell: &str| cell == "#N/A" || cell.ends_with(['!', '?']) && !cell.contains(|c: char| c == ' ' || c.is_lowercase());
-        self.splitter.is_some() && line.split_once([',', ';', '\t', '|']).is_some_and(|(cell, _)| cell == "#" || is_error(cell))
+        let is_error = |cell: &str| {
+            cell == "#N/A" || cell.ends_with(['!', '?']) && !cell.contains(|c: char| c == ' ' || c.is_lowercase())
+        };
+        self.splitter.is_some()
+            && line.split_once([',', ';', '\t', '|']).is_some_and(|(cell, _)| cell == "#" || is_error(cell))
     }
 
     fn has_line(&mut self, at: usize) -> io::Result<bool> {
@@ -61,8 +65,8 @@ impl Rows {
         Ok(at < self.ahead.len())
     }
 
-    fn split(&mut self, first: String) -> io::Result<Result<Vec<String>, &'static str>> {
-        let (mut line, mut bytes, mut ends, mut written, mut cells) = (first, Vec::new(), Vec::new(), 0, 0);
+    fn split(&mut self, first: String) -> io::Result<Vec<String>> {
+        let (mut line, mut bytes, mut ends, mut written, mut cells) = (first.clone(), Vec::new(), Vec::new(), 0, 0);
         self.splitter.iter_mut().for_each(Reader::reset);
         for further in 0..MAX_LINES_IN_A_ROW {
             line.push('\n');
@@ -76,14 +80,21 @@ impl Rows {
                 self.ahead.drain(..further);
                 let starts = std::iter::once(&0).chain(&ends);
                 let cell = |(&start, &end)| unquoted(String::from_utf8_lossy(&bytes[start..end]).trim()).to_owned();
-                return Ok(Ok(starts.zip(&ends[..cells]).map(cell).collect()));
+                return Ok(starts.zip(&ends[..cells]).map(cell).collect());
             }
             match self.has_line(further)?.then(|| self.ahead[further].text.clone()) {
-                Some(Ok(next)) => line = next,
+                Some(Ok(next)) if self.can_continue_a_cell(&next) => line = next,
                 _ => break,
             }
         }
-        Ok(Err("it opens a quote that is not closed"))
+        // The quote was only text.
+        Ok(first.split(self.separator).map(|cell| cell.trim().into()).collect())
+    }
+
+    /// A quote that closes a cell is the last thing in it.
+    fn can_continue_a_cell(&self, line: &str) -> bool {
+        let line = line.replace("\"\"", "");
+        line.split_once('"').is_none_or(|(_, after)| after.trim().is_empty() || after.starts_with(self.separator))
     }
 }
 

@@ -44,6 +44,8 @@ fn a_name_that_does_not_exist_is_not_retried_and_a_private_answer_is_refused() {
         ))
     };
     crawl(90, "").expect(1, "dns: d90.test does not exist");
+    let odd = User::new().run(&format!("crawl http://-my_site.test:1/ --dns {} --delay 0", web.address()));
+    odd.expect(1, "dns: -my_site.test does not exist");
     crawl(0, "").expect(1, "private_address");
     crawl(0, "--allow-private 127.0.0.1").expect(0, "1 record");
 }
@@ -95,4 +97,20 @@ fn robots_txt_can_be_ignored_by_its_flag() {
     let site = Site::of([("/robots.txt", Reply::text("User-agent: *\nDisallow: /")), ("/", Reply::leaf())]);
     assert_eq!(User::new().ok(&format!("crawl {} --ignore-robots", site.url("/"))).paths(), ["/"]);
     assert!(site.hits().iter().all(|hit| hit.path != "/robots.txt"));
+}
+
+#[test]
+fn a_fallback_gives_its_place_under_the_page_limit_back() {
+    let site = Site::of([("/robots.txt", Reply::text("User-agent: *\nDisallow: /x")), ("/y", Reply::leaf())]);
+    let crawled = User::new().ok(&format!("crawl a.test:{0}/x a.test:{0}/y {NAMES} --max-pages 1", site.port));
+    assert_eq!(crawled.paths(), ["/y"]);
+}
+
+#[test]
+fn a_host_that_answers_over_https_does_not_fall_back() {
+    let dead = format!("http://b.test:{}/", trawlnet_testkit::free_port().unwrap());
+    let ((site, certificate), user) = (Site::serve_tls("a.test", move |_| Reply::redirect(302, &dead)), User::new());
+    user.write("ca.pem", certificate);
+    let crawled = user.run(&format!("crawl a.test:{} {NAMES} --ca-file ca.pem", site.port)).expect(1, "connect");
+    assert_eq!(crawled.records()[0]["url"], format!("https://a.test:{}/", site.port));
 }

@@ -42,6 +42,7 @@ fn logins_come_from_flags_or_from_the_environment() {
     for (flag, sent) in [
         ("--user 'me:${SECRET}'", "Basic bWU6c2U9Y3JldA=="),
         ("--user 127.0.0.1=me:se=cret", "Basic bWU6c2U9Y3JldA=="),
+        ("--bearer s3cret=part2", "Bearer s3cret=part2"),
         ("--bearer a.b==", "Bearer a.b=="),
         ("--bearer '127.0.0.1=${SECRET}'", "Bearer se=cret"),
         ("--header 'Authorization: Key ${SECRET}'", "Key se=cret"),

@@ -1,6 +1,6 @@
 //! Crawling through proxies.
 
-use std::time::Duration;
+use std::{net::TcpListener, time::Duration};
 
 use trawlnet_testkit::free_port;
 
@@ -96,4 +96,27 @@ fn the_address_guard_holds_behind_a_proxy() {
     let crawled = user.ok(&format!("crawl {} --scope all --proxy 127.0.0.1:{}", site.url("/"), proxy.port));
     assert!(links.iter().all(|link| crawled.record(link)["error"].as_str().unwrap().starts_with("private_address")));
     assert!(inner.hits().is_empty());
+}
+
+#[test]
+fn a_site_s_own_407_is_its_record() {
+    let (site, proxy) = (Site::of([("/", Reply::links(["407"])), ("/407", Reply::status(407))]), Proxy::start(true));
+    let crawled = User::new().ok(&format!("crawl {} --proxy me:secret@127.0.0.1:{}", site.url("/"), proxy.port));
+    assert_eq!(crawled.record(&site.url("/407"))["status"], 407);
+}
+
+#[test]
+fn a_silent_proxy_costs_no_url_even_beside_dead_sites() {
+    let (site, live, silent) =
+        (Site::serve(|_| Reply::leaf()), Proxy::start(false), TcpListener::bind("127.0.0.1:0").unwrap());
+    let pool = format!("--proxy 127.0.0.1:{} --proxy {}", live.port, silent.local_addr().unwrap());
+    let ports = [free_port().unwrap(); 2].into_iter().chain([site.port; 6]);
+    let seeds = String::from_iter(ports.enumerate().map(|(n, port)| format!("http://d{n}.test:{port}/ ")));
+    for [for_worker, for_crawl] in [[&pool, ""], ["", &pool]] {
+        let cluster = Cluster::start(0);
+        let _worker = cluster.user.start_worker(for_worker);
+        let crawled =
+            cluster.user.ok(&format!("crawl {seeds} {NAMES} --follow none --retries 0 --timeout 1s {for_crawl}"));
+        assert_eq!(crawled.records().iter().filter(|record| record["status"] == 200).count(), 6);
+    }
 }

@@ -97,7 +97,7 @@ fn a_doubt_about_the_url_column_names_the_flag() {
     for (list, column, path) in [
         (format!("from,to\n{a},{b}"), "To", "/b"),
         (format!("1,{a},{b}"), "2", "/a"),
-        (format!("{a},x\n{a},x"), "1", "/a"),
+        (format!("{a},x\nnot a url\n{a},x"), "1", "/a"),
         (format!("{a},x\n{a},x"), "line", "/a,x"),
     ] {
         user.write("list", list);
@@ -120,4 +120,24 @@ fn a_bad_row_of_a_table_costs_that_row_alone() {
         [1, 3, 4, 6].iter().fold(user.run("crawl --seeds list"), |run, line| run.expect(0, &format!("line {line}:")));
     assert_eq!(crawled.paths(), ["/2", "/5", "/7"]);
     assert_eq!(crawled.record(&site.url("/7"))["seed"], json!({"column_1": "7"}));
+}
+
+#[test]
+fn untidy_headers_and_stray_quotes_lose_no_seed() {
+    let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
+    let [a, b, c] = ["/a", "/b", "/c"].map(|path| site.url(path));
+    for (list, key, value) in [
+        (format!("url\tnote\n{a}\t\"Unfinished\n{b}\tplain\n{c}\t12\" vinyl"), "note", "12\" vinyl"),
+        (format!("\"Joe,{a}\nBob,{b}\n\"Sue\",{c}"), "column_1", "Sue"),
+        (format!("url,note\n{a}\n{b}\n{c},hello"), "note", "hello"),
+        (format!("page.url,page.title\n{a},x\n{b},y\n{c},z"), "page.title", "z"),
+        (format!("Report,report.test,2026\nrank,url,name\n1,{a},x\n2,{b},y\n3,{c},z"), "rank", "3"),
+        (format!("Company,Web,2025\nx,{a},1\ny,{b},2\nz,{c},3"), "2025", "3"),
+    ] {
+        user.write("list", &list);
+        let crawled =
+            user.ok("crawl --seeds list --follow none --resolve *.test=127.0.0.1 --resolve page.url=127.0.0.1");
+        assert_eq!(crawled.paths(), ["/a", "/b", "/c"], "{list}");
+        assert_eq!(crawled.record(&c)["seed"][key], value);
+    }
 }

@@ -89,6 +89,8 @@ fn a_record_carries_its_listing_s_title_and_date_even_if_a_link_was_quicker() {
     let cluster = Cluster::start(2);
     for user in [&User::new(), &cluster.user] {
         user.ok(&format!("crawl {} --per-domain 8 -o out.jsonl -o out.csv", site.url("/")));
+        let streamed = user.ok(&format!("crawl {} --per-domain 8", site.url("/")));
+        assert_eq!(streamed.record(&site.url("/mapped"))["listed_date"], "2026-01-02");
         let records: Vec<Value> =
             user.read("out.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let listed = |path| {
@@ -137,4 +139,53 @@ fn a_sitemap_that_cannot_be_read_says_why_and_takes_no_page_s_place() {
         ["answered 404", "neither a sitemap", "too_large", "8 indexes"].iter().all(|cause| skipped.contains(cause)),
         "{skipped}"
     );
+}
+
+#[test]
+fn a_feed_that_is_found_late_still_reaches_the_file() {
+    let site = Site::of([
+        ("/", Reply::links(["post", "slow"])),
+        ("/post", Reply::leaf()),
+        ("/slow", Reply::html(FEED_LINK).after_ms(700)),
+        ("/feed", rss("/post")),
+    ]);
+    let user = User::new();
+    user.ok(&format!("crawl {} --per-domain 8 -o out.jsonl", site.url("/")));
+    assert!(user.read("out.jsonl").lines().count() == 4 && user.read("out.jsonl").contains("R&D"));
+}
+
+#[test]
+fn a_sitemap_behind_a_cookie_and_a_warning_is_read() {
+    let site = Site::serve(|hit| match (hit.path.as_str(), hit.header("cookie")) {
+        ("/sitemap.xml", None) => Reply::redirect(302, "/sitemap.xml").header("Set-Cookie", "a=1"),
+        ("/sitemap.xml", _) => {
+            Reply::html(format!("<br /><b>Warning</b>: {}{}", "x".repeat(9000), sitemap("urlset", "url", ["/a"])))
+        }
+        _ => Reply::leaf(),
+    });
+    assert_eq!(User::new().ok(&format!("crawl {}", site.url("/"))).paths(), ["/", "/a"]);
+}
+
+#[test]
+fn a_trap_of_indexes_ends() {
+    let site = Site::serve(|hit| match hit.path.ends_with(".xml") {
+        true => index((0..4).map(|n| format!("{}{n}.xml", hit.path))),
+        false => Reply::leaf(),
+    });
+    User::new().run(&format!("crawl {} --per-domain 8", site.url("/"))).expect(0, "unread_sitemap");
+    assert!(site.hits().len() < 5000);
+}
+
+#[test]
+fn a_sitemap_s_entries_go_by_its_shortest_path() {
+    let site = Site::of([
+        ("/", Reply::links(["slow", "quick"])),
+        ("/slow", index(["/map"]).after_ms(500)),
+        ("/quick", Reply::links(["index"])),
+        ("/index", index(["/map"])),
+        ("/map", urlset(["/entry"])),
+        ("/entry", Reply::links(["deep"])),
+    ]);
+    let crawled = User::new().ok(&format!("crawl {} --per-domain 8 --max-depth 2", site.url("/")));
+    assert!(crawled.paths().contains(&"/deep".into()));
 }

@@ -23,6 +23,8 @@ pub const READ_AT_ONCE: u32 = 16;
 const MAX_WAVE: u64 = 10_000;
 /// Redirects and indexes on the way to a sitemap.
 const MAX_STEPS: u32 = 8;
+/// Sitemaps do not count as pages, so no page limit would end a trap of indexes.
+const MAX_INDEXES_IN_A_ROW: u32 = 1000;
 
 /// Where entries come from.
 pub struct Lister<'a> {
@@ -31,12 +33,17 @@ pub struct Lister<'a> {
     /// It is a seed, or a seed lists it.
     pub is_given: bool,
     pub steps: u32,
+    /// By its redirect, so a URL that was read before may now answer differently.
+    pub cookies_changed: bool,
 }
 
 /// How the request for a sitemap ended.
 pub enum SitemapEnd {
     Read(Box<Leads>),
-    Moved(String),
+    Moved {
+        target: String,
+        cookies_changed: bool,
+    },
     /// It is not there, or not ours to read.
     Absent(String),
     /// It is there, and its entries are lost.
@@ -60,13 +67,14 @@ impl Frontier {
     pub fn offer_sitemaps(&mut self, page: &str, page_rank: Rank, named: &[String]) {
         let robots = [Parts::of(page).origin, robots::PATH].concat();
         // Only the cache holds this key. If that forgets it, the sitemaps turn out to have been seen.
-        let done = Fingerprint::of(&robots).as_sitemap();
+        let done = Fingerprint::of(&robots).as_sitemap(u64::MAX >> 1);
         if matches!(self.seen.recall(done), Recall::Seen(_)) {
             return;
         }
         self.seen.learn(done, Rank::SEED);
         let Ok(base) = Url::parse(&robots) else { return };
-        let lister = Lister { url: &robots, rank: page_rank.of_links(), is_given: false, steps: 0 };
+        let lister =
+            Lister { url: &robots, rank: page_rank.of_links(), is_given: false, steps: 0, cookies_changed: false };
         let resolve = |reference: &str| base.join(reference).ok().and_then(fetchable);
         for (url, turn) in named.iter().filter_map(|reference| resolve(reference)).zip(0..) {
             self.offer_sitemap(url.as_str(), Role::Sitemap, turn, &lister);
@@ -82,8 +90,12 @@ impl Frontier {
         }
         let history = Some(History { chain_length: lister.steps + 1, ..History::default() }.into());
         let offer = Offer { role, turn, history, ..Offer::new(url.into(), rank, Some(lister.url.into())) };
-        let recall = self.seen.recall(page.as_sitemap());
-        self.consider(page.as_sitemap(), offer, recall);
+        // It is read once for each standing that could change what its entries lead to.
+        let depth = self.run.spec().frontier().max_depth.map_or(1, |_| rank.depth());
+        let standing = if role == Role::SeedsSitemap { 0 } else { u64::from(depth) };
+        let key = page.as_sitemap(standing | u64::from(if lister.cookies_changed { lister.steps } else { 0 }) << 32);
+        let recall = self.seen.recall(key);
+        self.consider(key, offer, recall);
     }
 
     pub(super) fn place_sitemap(&mut self, offer: Offer) {
@@ -120,26 +132,37 @@ impl Frontier {
         Ok(())
     }
 
-    pub fn finish_sitemap(&mut self, queued: Queued, end: SitemapEnd) {
-        let Queued { key, url, rank, parent, history, role } = queued;
-        let steps = self.dequeue(key, history).chain_length;
-        let lister = Lister { url: &url, rank, is_given: role == Role::SeedsSitemap, steps };
-        match end {
+    pub fn finish_sitemap(&mut self, mut queued: Queued, end: SitemapEnd) {
+        let steps = self.dequeue(&mut queued).chain_length;
+        let Queued { url, rank, parent, role, .. } = queued;
+        let lister = Lister { url: &url, rank, is_given: role == Role::SeedsSitemap, steps, cookies_changed: false };
+        let unread = |cause: &str| Reason::UnreadSitemap { cause: cause.into() };
+        let reason = match end {
             SitemapEnd::Read(leads) => {
-                self.tally().sitemaps += 1;
-                self.offer_entries(&leads, &lister);
+                let (is_index, tally) = (leads.listing() == Listing::Sitemaps, self.tally());
+                tally.indexes_in_a_row += u32::from(is_index);
+                if !is_index || tally.indexes_in_a_row <= MAX_INDEXES_IN_A_ROW {
+                    tally.sitemaps += 1;
+                    return self.offer_entries(&leads, &lister);
+                }
+                unread("indexes lead to ever more indexes, and to no page")
             }
-            SitemapEnd::Moved(target) => self.offer_sitemap(&target, role, 0, &lister),
-            SitemapEnd::Absent(_) if role == Role::GuessedSitemap => {}
-            SitemapEnd::Absent(cause) | SitemapEnd::Unread(cause) => {
-                self.skip_sitemap(Offer::new(url, rank, parent), &Reason::UnreadSitemap { cause });
+            SitemapEnd::Moved { target, cookies_changed } if cookies_changed || target != url => {
+                return self.offer_sitemap(&target, role, 0, &Lister { cookies_changed, ..lister });
             }
-            SitemapEnd::Unwanted => {}
-        }
+            SitemapEnd::Moved { .. } => unread("it redirects to itself"),
+            SitemapEnd::Absent(_) | SitemapEnd::Unwanted if role == Role::GuessedSitemap => return,
+            SitemapEnd::Absent(cause) | SitemapEnd::Unread(cause) => unread(&cause),
+            SitemapEnd::Unwanted => Reason::DomainBudget,
+        };
+        self.skip_sitemap(Offer::new(url, rank, parent), &reason);
     }
 
+    /// It may be read more than once, so each skip takes a key of its own.
     fn skip_sitemap(&mut self, Offer { url, rank, parent, .. }: Offer, reason: &Reason) {
-        self.skip(Fingerprint::of(&url).as_sitemap(), url, rank.depth(), parent.as_deref(), reason);
+        self.tally().enqueued += 1;
+        let key = Fingerprint::of(&url).as_sitemap(self.run.tally().enqueued);
+        self.skip(key, url, rank.depth(), parent.as_deref(), reason);
     }
 
     pub(super) fn offer_entries(&mut self, leads: &Leads, lister: &Lister) {

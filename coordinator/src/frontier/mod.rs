@@ -142,8 +142,8 @@ impl Frontier {
     }
 
     /// Ends a queued URL with this record, whose own place in the crawl is filled in here.
-    pub fn finish(&mut self, queued: Queued, record: Record, cookies_changed: bool) {
-        let history = self.dequeue(queued.key, queued.history);
+    pub fn finish(&mut self, mut queued: Queued, record: Record, cookies_changed: bool) {
+        let history = self.dequeue(&mut queued);
         let parent = queued.parent.as_deref().map(str::to_owned);
         let record = Record { url: queued.url, depth: queued.rank.depth(), parent, ..record };
         if record.redirect.is_some() {
@@ -155,8 +155,8 @@ impl Frontier {
     }
 
     /// Ends a queued URL without a record.
-    pub fn skip_queued(&mut self, queued: Queued, reason: &Reason) {
-        let history = self.dequeue(queued.key, queued.history);
+    pub fn skip_queued(&mut self, mut queued: Queued, reason: &Reason) {
+        let history = self.dequeue(&mut queued);
         self.end_chain(history, Some(reason.name()));
         self.skip(Fingerprint::of(&queued.url), queued.url, queued.rank.depth(), queued.parent.as_deref(), reason);
     }
@@ -191,21 +191,25 @@ impl Frontier {
         let goes_first = offer.history.is_some() || offer.role == Role::Feed && offer.rank <= Rank(1);
         let sequence = tally.enqueued.cast_signed() + if goes_first { FRONT_OF_QUEUE } else { 0 };
         let Offer { url, rank, parent, history, role, .. } = offer;
-        self.changes.enqueued.push(Queued {
+        let queued = Queued {
             key: QueueKey { domain: DomainKey::of(&url), sequence },
             url,
             rank,
             parent,
             history,
             role,
-        });
+            follows: None,
+        };
+        tally.listings_queued += u64::from(queued.is_leading_listing());
+        self.changes.enqueued.push(queued);
     }
 
-    fn dequeue(&mut self, key: QueueKey, history: Option<Box<History>>) -> History {
-        let history = history.map_or_else(History::default, |history| *history);
-        self.tally().queued -= 1;
-        self.tally().held -= history.hops.len() as u64;
-        self.changes.dequeued.push(key);
+    fn dequeue(&mut self, queued: &mut Queued) -> History {
+        let (history, tally) = (queued.history.take().map_or_else(History::default, |history| *history), self.tally());
+        tally.queued -= 1;
+        tally.held -= history.hops.len() as u64;
+        tally.listings_queued -= u64::from(queued.is_leading_listing());
+        self.changes.dequeued.push((queued.key, queued.follows));
         history
     }
 
@@ -215,7 +219,7 @@ impl Frontier {
         let in_bucket =
             record.body_place.as_ref().map_or(0, |place| place.end.saturating_sub(place.start).min(MAX_BODY_BYTES));
         tally.stored_bytes += 100 + prost::Message::encoded_len(&record) as u64 + in_bucket;
-        tally.records += 1;
+        (tally.records, tally.indexes_in_a_row) = (tally.records + 1, 0);
         tally.succeeded += u64::from(record.succeeded());
         // A body that was not read has whatever length the site claimed.
         tally.bytes = tally.bytes.saturating_add(record.size());

@@ -74,7 +74,7 @@ impl Heads {
     /// Takes in freshly committed URLs where that keeps their order, to save reading them back.
     pub fn committed(&mut self, enqueued: Vec<Queued>, runs_sharing_memory: usize, now: Instant) {
         self.runs_sharing_memory = runs_sharing_memory;
-        for queued in enqueued {
+        for mut queued in enqueued {
             let QueueKey { domain, sequence } = queued.key;
             let share = self.share();
             let Some(head) = self.open(domain, now) else {
@@ -83,8 +83,7 @@ impl Heads {
             };
             let is_behind_cursor = sequence < head.cursor;
             if is_behind_cursor || !head.has_more && head.bytes < head.target_bytes.min(share) {
-                head.cursor = head.cursor.max(sequence);
-                head.bytes += queued.size();
+                head.hand_out(&mut queued);
                 self.supply.urls.push(queued);
             } else if !std::mem::replace(&mut head.has_more, true) {
                 self.touch(domain);
@@ -110,12 +109,11 @@ impl Heads {
         for (after, limit) in wanted {
             let head = self.heads.get_mut(&after.domain).expect("it was just planned");
             let (mut found, mut kept) = (0, 0);
-            while let Some(queued) = rows.next_if(|queued| queued.key.domain == after.domain) {
+            while let Some(mut queued) = rows.next_if(|queued| queued.key.domain == after.domain) {
                 found += 1;
                 if head.bytes < head.target_bytes {
                     kept += 1;
-                    head.cursor = queued.key.sequence;
-                    head.bytes += queued.size();
+                    head.hand_out(&mut queued);
                     self.supply.urls.push(queued);
                 }
             }
@@ -201,6 +199,13 @@ impl Heads {
 }
 
 impl Head {
+    /// The front of the queue may yet grow towards the rest, so neither is the other's neighbour.
+    fn hand_out(&mut self, queued: &mut Queued) {
+        queued.follows = Some(self.cursor).filter(|cursor| (0..queued.key.sequence).contains(cursor));
+        self.cursor = self.cursor.max(queued.key.sequence);
+        self.bytes += queued.size();
+    }
+
     fn resize(&mut self, share: usize, now: Instant) {
         let target = match now - std::mem::replace(&mut self.filled, now) {
             lasted if lasted < BRISK => self.target_bytes * 2,

@@ -62,8 +62,8 @@ impl Jars {
         Ok(encoded)
     }
 
-    pub fn has_cookies(&self, domain: DomainKey) -> bool {
-        self.jars.contains_key(&domain)
+    pub fn has_cookies_for(&self, domain: DomainKey, url: &str) -> bool {
+        self.jars.get(&domain).zip(Url::parse(url).ok()).is_some_and(|(shared, url)| shared.jar.header(&url).is_some())
     }
 
     pub fn take_unsaved(&mut self) -> Vec<(DomainKey, Bytes)> {

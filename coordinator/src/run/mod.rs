@@ -18,7 +18,7 @@ use std::{
 };
 
 use prost::Message;
-use trawlnet_proto::{Cookie, FailureKind, Run, RunState};
+use trawlnet_proto::{Cookie, Failure, FailureKind, Run, RunState};
 use trawlnet_shared::{robots, scope::Reason, urls::Parts};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -50,6 +50,8 @@ pub struct LiveRun {
     heads: Heads,
     gate: Gate,
     budgets: Budgets,
+    /// Failures that wait for a place under the page limit. The heads bound them.
+    unplaced: Vec<(Queued, Failure)>,
     /// Whether this coordinator crawls it. If not, it is loaded only to be changed.
     pub is_on_duty: bool,
     /// Up to when its time of crawling has been counted.
@@ -63,7 +65,17 @@ impl LiveRun {
         let frontier = Frontier::load(run, step.store)?;
         step.scheduler.add_run(id, frontier.run.spec(), frontier.pages_left());
         let (jars, inbox, gate) = (Jars::default(), VecDeque::new(), Gate::new(id));
-        Ok(Self { frontier, jars, inbox, heads, gate, budgets, is_on_duty, counted_until: step.now })
+        Ok(Self {
+            frontier,
+            jars,
+            inbox,
+            heads,
+            gate,
+            budgets,
+            unplaced: Vec::new(),
+            is_on_duty,
+            counted_until: step.now,
+        })
     }
 
     fn is_crawling(&self) -> bool {
@@ -131,6 +143,11 @@ impl LiveRun {
         match self.run().spec().frontier().ignores_robots {
             true => self.gate.wave_through(supply.urls),
             false => self.gate.admit(supply.urls, step.store, step.now_ms)?,
+        }
+        while *step.scheduler.unreserved(self.id()) > 0
+            && let Some((queued, failure)) = self.unplaced.pop()
+        {
+            self.fail_unfetched(queued, false, failure, step);
         }
         for (queued, verdict) in self.gate.judge() {
             self.act_on(verdict, queued, step);

@@ -24,7 +24,7 @@ pub struct Ending {
 impl LiveRun {
     pub(super) fn end(&mut self, queued: Queued, Ending { result, fetched_at, cookies_changed, sitemaps }: Ending) {
         if queued.role.is_sitemap() {
-            return self.end_sitemap(queued, sitemap_end(result));
+            return self.end_sitemap(queued, sitemap_end(result, cookies_changed));
         }
         self.heads.dequeued(&queued);
         if let Err(failure) = &result
@@ -55,9 +55,9 @@ impl LiveRun {
             let (headers, host) = (&self.run().spec().access().headers, Parts::of(&seed.url).host);
             unaddressed_credential(headers).is_some()
                 || headers.iter().any(|header| Parts::of(&header.host).host == host)
-                || self.jars.has_cookies(seed.key.domain)
+                || self.run().tally().cookies_digest != 0 && self.jars.has_cookies_for(seed.key.domain, &seed.url)
         };
-        seed.role == Role::BareSeed && (cannot_connect || failure.kind() == FailureKind::Connect) && !has_credentials()
+        seed.role == Role::BareSeed && cannot_connect && !has_credentials()
     }
 }
 
@@ -67,9 +67,9 @@ fn stands_for_its_site(page: &Queued, record: &Record) -> bool {
     !has_moved && record.leads.as_ref().is_none_or(|leads| leads.listing() == Listing::None)
 }
 
-fn sitemap_end(result: Response) -> SitemapEnd {
+fn sitemap_end(result: Response, cookies_changed: bool) -> SitemapEnd {
     match result {
-        Ok(Answer { redirect: Some(target), .. }) => SitemapEnd::Moved(target),
+        Ok(Answer { redirect: Some(target), .. }) => SitemapEnd::Moved { target, cookies_changed },
         Ok(Answer { leads: Some(leads), .. }) => SitemapEnd::Read(leads),
         Ok(Answer { status: 200..300, .. }) => SitemapEnd::Absent("it is neither a sitemap nor a feed".into()),
         Ok(answer) => SitemapEnd::Absent(format!("it answered {}", answer.status)),

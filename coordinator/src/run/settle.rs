@@ -121,6 +121,10 @@ impl LiveRun {
                 if failure.kind() != FailureKind::PrivateAddress && !failure.is_final || request.redirects > 0 {
                     failure.message += " (while fetching robots.txt)";
                 }
+                if request.redirects > 0 {
+                    // The origin itself has answered.
+                    (failure.unreached, failure.lacks_tls) = (false, false);
+                }
                 return self.gate.could_not_fetch(&request.origin, failure, step.now_ms);
             }
         };
@@ -163,6 +167,8 @@ impl LiveRun {
                 queued,
                 Ending { result: Err(failure), fetched_at: step.now_ms, cookies_changed: false, sitemaps: None },
             );
+        } else {
+            self.unplaced.push((queued, failure));
         }
     }
 }

@@ -18,11 +18,16 @@ const MAX_DOMAIN_BACKOFF: Duration = Duration::from_secs(60);
 impl Scheduler {
     /// Once every proxy is given up, the failure goes through, and pauses the run.
     pub(super) fn is_proxy_to_blame(&mut self, ticket: &mut Ticket, outcome: &Outcome, now: Instant) -> bool {
-        let Some((at, share)) = ticket.proxy.zip(self.runs.get_mut(&ticket.run)) else { return false };
-        let [sent_ago, took] =
-            [outcome.sent_ago_us, outcome.took_us].map(|us| Duration::from_micros(us).min(MAX_DURATION));
-        share.proxies.sent(at, ticket.domain, now.checked_sub(sent_ago).unwrap_or(now));
-        match share.proxies.judge(at, outcome.failure(), took, now) {
+        let finding = match ticket.proxy.zip(self.runs.get_mut(&ticket.run)) {
+            Some((at, share)) => {
+                let span = |micros| Duration::from_micros(micros).min(MAX_DURATION);
+                share.proxies.sent(at, ticket.domain, now.checked_sub(span(outcome.sent_ago_us)).unwrap_or(now));
+                share.proxies.judge(at, outcome.failure(), span(outcome.took_us), now)
+            }
+            None if outcome.proxy_is_in_doubt => Finding::Doubtful,
+            None => Finding::Stands,
+        };
+        match finding {
             Finding::Dead => true,
             Finding::Doubtful if ticket.second_opinions < MAX_SECOND_OPINIONS => {
                 ticket.second_opinions += 1;

@@ -38,7 +38,7 @@ impl Leadership {
 
     pub fn delete_runs(&mut self, runs: &[Run]) -> Result<()> {
         self.write(|store| {
-            store.delete("runs", ["id"], runs.iter().map(|run| row![run.id]))?;
+            store.delete_each("runs", "id = $1", runs.iter().map(|run| row![run.id]))?;
             runs.iter().try_for_each(|run| store.drop_run_tables(run.id))
         })
     }
@@ -72,10 +72,13 @@ impl Store {
         let table = format!("queue_{run}");
         // In key order, here and below, each index page is visited once.
         let mut leaving: Vec<_> =
-            changes.requeued.iter().map(|queued| queued.key).chain(changes.dequeued.iter().copied()).collect();
+            changes.requeued.iter().map(|queued| (queued.key, None)).chain(changes.dequeued.iter().copied()).collect();
         leaving.sort_unstable();
-        let deleted =
-            self.delete(&table, ["domain", "sequence"], leaving.iter().map(|key| row![key.domain.0, key.sequence]))?;
+        let neighbours =
+            leaving.chunk_by(|(one, _), (next, follows)| one.domain == next.domain && *follows == Some(one.sequence));
+        let ranges =
+            neighbours.map(|range| row![range[0].0.domain.0, range[0].0.sequence, range[range.len() - 1].0.sequence]);
+        let deleted = self.delete_each(&table, "domain = $1 AND sequence BETWEEN $2 AND $3", ranges)?;
         if deleted != leaving.len() as u64 {
             return Err(StoreError::Damaged(format!(
                 "{} URLs were finished, but {deleted} of them were queued",
@@ -107,7 +110,7 @@ impl Store {
         fresh.sort_unstable();
         self.insert(&seen, fresh.iter().map(|(key, rank)| row![key, rank.0]))?;
         self.replace(&seen, "fingerprint", changes.shortcuts.iter().map(|(key, path)| row![key, path.rank.0]))?;
-        self.delete(&shortcuts, ["fingerprint"], changes.shortcuts_done.iter().map(|key| row![key]))?;
+        self.delete_each(&shortcuts, "fingerprint = $1", changes.shortcuts_done.iter().map(|key| row![key]))?;
         self.replace(
             &shortcuts,
             "fingerprint",
@@ -124,10 +127,10 @@ impl Store {
         let rows = changes.records.iter().zip(&derived);
         let rows = rows.map(|((position, record), (key, encoded))| page_row(*position, key, record, encoded));
         let table = format!("pages_{run}");
-        self.delete(&table, ["position"], changes.withdrawn.iter().map(|&position| row![position]))?;
+        self.delete_each(&table, "position = $1", changes.withdrawn.iter().map(|&position| row![position]))?;
         self.insert(&table, rows)?;
         let table = format!("skips_{run}");
-        self.delete(&table, ["fingerprint"], changes.unskipped.iter().map(|key| row![key]))?;
+        self.delete_each(&table, "fingerprint = $1", changes.unskipped.iter().map(|key| row![key]))?;
         let skips = changes.skips.iter();
         self.insert(
             &table,
@@ -141,12 +144,12 @@ impl Store {
         let table = format!("notes_{run}");
         let mut notes: Vec<_> = changes.notes.iter().map(|(key, note)| (key, note.encode_to_vec())).collect();
         notes.sort_unstable_by_key(|&(key, _)| key);
-        self.delete(&table, ["fingerprint"], changes.replaced_notes.iter().map(|key| row![key]))?;
+        self.delete_each(&table, "fingerprint = $1", changes.replaced_notes.iter().map(|key| row![key]))?;
         self.insert(&table, notes.iter().map(|(key, note)| row![*key, &**note]))?;
         let table = format!("deferred_{run}");
         let deferred: Vec<_> =
             changes.deferred.iter().map(|(turn, sitemap)| (*turn, sitemap.encode_to_vec())).collect();
-        self.delete(&table, ["turn"], changes.undeferred.iter().map(|&turn| row![turn]))?;
+        self.delete_each(&table, "turn = $1", changes.undeferred.iter().map(|&turn| row![turn]))?;
         self.insert(&table, deferred.iter().map(|(turn, sitemap)| row![*turn, &**sitemap]))
     }
 
@@ -176,14 +179,14 @@ impl Store {
         if rows.is_empty() { Ok(()) } else { self.sql.insert(table, WIDTH, rows.as_flattened()) }
     }
 
-    fn delete<'v, const WIDTH: usize>(
+    fn delete_each<'v, const WIDTH: usize>(
         &mut self,
         table: &str,
-        columns: [&str; WIDTH],
+        condition: &str,
         keys: impl Iterator<Item = [Value<'v>; WIDTH]>,
     ) -> Result<u64> {
         let keys: Vec<_> = keys.collect();
-        if keys.is_empty() { Ok(0) } else { self.sql.delete(table, &columns, keys.as_flattened()) }
+        if keys.is_empty() { Ok(0) } else { self.sql.delete(table, condition, WIDTH, keys.as_flattened()) }
     }
 
     /// The first value of each row is its key.
@@ -193,7 +196,7 @@ impl Store {
         key: &str,
         rows: impl Iterator<Item = [Value<'v>; WIDTH]> + Clone,
     ) -> Result<()> {
-        self.delete(table, [key], rows.clone().map(|row| [row[0]]))?;
+        self.delete_each(table, &format!("{key} = $1"), rows.clone().map(|row| [row[0]]))?;
         self.insert(table, rows)
     }
 }

@@ -173,10 +173,9 @@ impl Connection for Pooled {
         self.stream(&sql, &arrays, visit)
     }
 
-    fn delete(&mut self, table: &str, columns: &[&str], keys: &[Value]) -> Result<u64> {
-        let (batch, arrays) = unnest(columns.len(), keys);
-        let matches: Vec<_> = columns.iter().zip(1..).map(|(column, n)| format!("{column} = batch.p{n}")).collect();
-        let found = format!("SELECT ctid FROM {table} WHERE {} OFFSET 0", matches.join(" AND "));
+    fn delete(&mut self, table: &str, condition: &str, width: usize, keys: &[Value]) -> Result<u64> {
+        let (batch, arrays) = unnest(width, keys);
+        let found = format!("SELECT ctid FROM {table} WHERE {} OFFSET 0", condition.replace('$', "batch.p"));
         let sql = format!(
             "DELETE FROM {table} WHERE ctid = ANY(ARRAY(SELECT found.ctid FROM {batch}, LATERAL ({found}) found))"
         );

@@ -230,6 +230,7 @@ fn queued(row: &mut Row) -> Result<Queued> {
         parent: row.take::<Option<String>>()?.map(Into::into),
         history: row.take::<Option<Bytes>>()?.map(History::decode).transpose()?.map(Box::new),
         role: Role::of(row.take::<Option<i32>>()?.unwrap_or_default()),
+        follows: None,
     })
 }
 

@@ -74,9 +74,15 @@ pub struct Queued {
     pub parent: Option<Arc<str>>,
     pub history: Option<Box<History>>,
     pub role: Role,
+    /// The sequence number just before it in its domain's queue, where that is known. It is not stored.
+    pub follows: Option<i64>,
 }
 
 impl Queued {
+    pub fn is_leading_listing(&self) -> bool {
+        self.key.sequence < 0 && (self.role.is_sitemap() || self.role == Role::Feed)
+    }
+
     /// Roughly what it occupies in memory. It must not change while the URL is queued, so the
     /// parent is taken to be as long as the URL.
     pub fn size(&self) -> usize {
@@ -106,7 +112,8 @@ pub struct Changes {
     pub shortcuts: HashMap<Fingerprint, Shortcut>,
     pub shortcuts_done: Vec<Fingerprint>,
     /// Each must be queued, or nothing is committed: that is what keeps a URL to one record.
-    pub dequeued: Vec<QueueKey>,
+    /// With what each `follows`, so that neighbours are deleted as one range.
+    pub dequeued: Vec<(QueueKey, Option<i64>)>,
     pub enqueued: Vec<Queued>,
     /// Back in their old place, with a longer history.
     pub requeued: Vec<Queued>,

@@ -44,8 +44,8 @@ pub trait Connection: Send {
     fn query(&mut self, sql: &str, parameters: &[Value], visit: Visit) -> Result<()>;
     /// Runs the query for each row of parameters.
     fn query_each(&mut self, sql: &str, width: usize, rows: &[Value], visit: Visit) -> Result<()>;
-    /// Deletes the rows with these values in these columns, and counts them.
-    fn delete(&mut self, table: &str, columns: &[&str], keys: &[Value]) -> Result<u64>;
+    /// Deletes the rows that meet the condition for any row of parameters, and counts them.
+    fn delete(&mut self, table: &str, condition: &str, width: usize, keys: &[Value]) -> Result<u64>;
     fn insert(&mut self, table: &str, width: usize, rows: &[Value]) -> Result<()>;
 }
 

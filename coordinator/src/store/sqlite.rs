@@ -172,10 +172,10 @@ impl Connection for Pooled {
         rows.chunks(width).try_for_each(|parameters| visit_rows(&mut statement, parameters, visit))
     }
 
-    fn delete(&mut self, table: &str, columns: &[&str], keys: &[Value]) -> Result<u64> {
-        let sql = format!("DELETE FROM {table} WHERE {} = ?", columns.join(" = ? AND "));
+    fn delete(&mut self, table: &str, condition: &str, width: usize, keys: &[Value]) -> Result<u64> {
+        let sql = format!("DELETE FROM {table} WHERE {}", numbered(condition));
         let mut statement = self.raw().prepare_cached(&sql)?;
-        keys.chunks(columns.len()).map(|key| Ok(statement.execute(params_from_iter(key))? as u64)).sum()
+        keys.chunks(width).map(|key| Ok(statement.execute(params_from_iter(key))? as u64)).sum()
     }
 
     fn insert(&mut self, table: &str, width: usize, rows: &[Value]) -> Result<()> {

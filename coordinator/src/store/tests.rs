@@ -26,7 +26,15 @@ fn on_both(test: impl Fn(&Database, Leadership, Run)) {
 
 fn queued(domain: i64, sequence: i64) -> Queued {
     let (key, url) = (QueueKey { domain: DomainKey(domain), sequence }, format!("http://d{domain}.test/{sequence}"));
-    Queued { key, url, rank: Rank(2), parent: Some("http://parent.test/".into()), history: None, role: Role::Feed }
+    Queued {
+        key,
+        url,
+        rank: Rank(2),
+        parent: Some("http://parent.test/".into()),
+        history: None,
+        role: Role::Feed,
+        follows: None,
+    }
 }
 
 fn head_of(store: &mut Store, run: &Run, domain: i64) -> Vec<Queued> {
@@ -52,7 +60,7 @@ fn a_url_that_is_not_queued_gets_no_record() {
     on_both(|_, mut leadership, run| {
         leadership.commit([(&run, &Changes { enqueued: vec![queued(1, 1)], ..Changes::default() })]).unwrap();
         let finish = |position, link| Changes {
-            dequeued: vec![queued(1, 1).key],
+            dequeued: vec![(queued(1, 1).key, None)],
             enqueued: vec![queued(1, link)],
             records: vec![(position, Record::default())],
             ..Changes::default()

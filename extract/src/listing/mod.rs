@@ -2,6 +2,7 @@
 //! entry alone.
 
 mod feed;
+mod repair;
 mod sitemap;
 mod xml;
 
@@ -19,6 +20,8 @@ use crate::{Response, charset, links};
 
 /// How much of a body [`Format::of`] needs to see.
 pub const SNIFF_BYTES: usize = 4096;
+/// The same for [`Format::search`].
+pub const SEARCH_BYTES: usize = 64 << 10;
 const MAX_TITLE_BYTES: usize = 4096;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
@@ -39,7 +42,8 @@ impl Format {
         let start = gunzip(body, SNIFF_BYTES);
         let start = &start[..start.len().min(SNIFF_BYTES)];
         let decoded = Encoding::for_bom(start).map(|(encoding, _)| encoding.decode(start).0);
-        match decoded.as_deref().map_or(start, str::as_bytes).trim_ascii_start() {
+        let start = decoded.as_deref().map_or(start, str::as_bytes).trim_ascii_start();
+        match start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start() {
             // Nearly every page ends here.
             page if page.get(..14).is_some_and(|start| start.eq_ignore_ascii_case(b"<!doctype html")) => None,
             markup @ [b'<', ..] => match xml::root_name(markup)?.as_str() {
@@ -54,6 +58,19 @@ impl Format {
             text => sitemap::is_url(&String::from_utf8_lossy(text.split(u8::is_ascii_whitespace).next()?))
                 .then_some(Self::Text),
         }
+    }
+
+    /// For a body that is meant to be a sitemap, and may start with a server's warnings or a long comment.
+    pub fn search(body: &[u8]) -> Option<Self> {
+        let start = gunzip(body, SEARCH_BYTES);
+        let start = &start[..start.len().min(SEARCH_BYTES)];
+        let roots = [
+            ("<sitemapindex", Self::SitemapIndex),
+            ("<urlset", Self::Sitemap),
+            ("<rss ", Self::Rss),
+            ("<feed ", Self::Atom),
+        ];
+        roots.into_iter().find_map(|(root, format)| memchr::memmem::find(start, root.as_bytes()).map(|_| format))
     }
 
     pub fn is_feed(self) -> bool {

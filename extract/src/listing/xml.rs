@@ -5,10 +5,9 @@ use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use url::Url;
 
+use super::repair::escape_stray_brackets;
 use crate::limits::Limit;
 
-/// After a syntax error, reading starts again at the next character. Each may have cost a search to the end.
-const MAX_SYNTAX_ERRORS: usize = 16;
 const MAX_FIELDS: usize = 64;
 /// Each entry pays for the length of its base.
 const MAX_BASE_BYTES: usize = 2048;
@@ -59,12 +58,13 @@ pub(super) fn visit_entries(
     shape: &Shape,
     mut visit: impl FnMut(&Url, &[Field<'_>]) -> Result<(), Limit>,
 ) -> Result<(), Limit> {
+    let xml = escape_stray_brackets(xml);
     let (mut base, mut prefix, mut entry) = (url.clone(), None::<String>, None::<Entry>);
     let mut finish = |entry: Option<Entry>, base: &Url| match entry.filter(|entry| !entry.fields.is_empty()) {
         Some(entry) => visit(rebase(base, &entry.tag).as_ref().unwrap_or(base), &entry.fields),
         None => Ok(()),
     };
-    for event in events(xml) {
+    for event in events(&xml) {
         let among = |names: &[&'static str], name: &str| {
             let name = prefix.as_deref().and_then(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
             names.iter().copied().find(|known| known.eq_ignore_ascii_case(name))
@@ -124,26 +124,12 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn events(mut rest: &str) -> impl Iterator<Item = Event<'_>> {
-    let lenient = |xml| {
-        let mut reader = Reader::from_str(xml);
-        let config = reader.config_mut();
-        (config.allow_dangling_amp, config.allow_unmatched_ends) = (true, true);
-        (config.check_end_names, config.expand_empty_elements) = (false, true);
-        reader
-    };
-    let (mut reader, mut errors) = (lenient(rest), 0);
-    std::iter::from_fn(move || {
-        while errors <= MAX_SYNTAX_ERRORS {
-            match reader.read_event() {
-                Ok(Event::Eof) => break,
-                Ok(event) => return Some(event),
-                Err(_) => rest = &rest[rest.ceil_char_boundary(reader.error_position() as usize + 1)..],
-            }
-            (reader, errors) = (lenient(rest), errors + 1);
-        }
-        None
-    })
+fn events(xml: &str) -> impl Iterator<Item = Event<'_>> {
+    let mut reader = Reader::from_str(xml);
+    let config = reader.config_mut();
+    (config.allow_dangling_amp, config.allow_unmatched_ends) = (true, true);
+    (config.check_end_names, config.expand_empty_elements) = (false, true);
+    std::iter::from_fn(move || reader.read_event().ok().filter(|event| *event != Event::Eof))
 }
 
 fn attribute(tag: &BytesStart<'_>, name: &str) -> Option<String> {

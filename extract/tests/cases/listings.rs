@@ -34,9 +34,25 @@ fn a_sitemap_gives_its_pages_and_not_their_images() {
 
 #[test]
 fn one_bad_entry_loses_no_other() {
-    for fault in ["R&D", "&nbsp;&nonsense;", "a < b", "<br>", "</p>", "\u{1}", "<!x>", "&#xD800;", "<b>bold"] {
+    for fault in [
+        "R&D",
+        "&nbsp;&nonsense;",
+        "a < b",
+        "<br>",
+        "</p>",
+        "\u{1}",
+        "<!x>",
+        "&#xD800;",
+        "<b>bold",
+        "I <3 Bob's",
+        "<b it's>",
+        "<![if x]>",
+        "<!--",
+        "<![CDATA[",
+        "<?",
+    ] {
         let item = |link: &str, title: &str| format!("<item><title>{title}</title><link>{link}</link></item>");
-        let rss = format!("<rss><channel>{}{}{}", item("/1", "x"), item("/2", fault), item("/3", "x"));
+        let rss = format!("<rss><channel>{}{}{}", item("/1", "x"), item("/2", fault), item("/3", "Ann's"));
         assert_eq!(urls(rss), ["/1", "/2", "/3"], "{fault}");
     }
     let json = r#"{"items": [{"id": 1, "url": "/1", "title": 7}, {"url": 5}, null, {"url": "/2"}], "version": "https:\/\/jsonfeed.org\/version\/1"}"#;

@@ -4,13 +4,14 @@ use std::{
     hash::BuildHasher,
     net::IpAddr,
     sync::{
-        Arc,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
 };
 
-use foldhash::fast::FixedState;
+use foldhash::{HashSet, fast::FixedState};
+use hashlink::LruCache;
 use http::{
     HeaderMap, HeaderValue,
     header::{ACCEPT, ACCEPT_ENCODING, USER_AGENT},
@@ -35,6 +36,10 @@ const HTTP2_STREAM_WINDOW: u32 = 256 << 10;
 /// Room for many such streams, so that those that wait cannot starve the one that may go on.
 const HTTP2_CONNECTION_WINDOW: u32 = 1 << 30;
 
+/// A network that has only a proxy often has no DNS either.
+const PATIENCE_BEHIND_PROXY: Duration = Duration::from_secs(3);
+const UNANSWERED_NAMES: usize = 4096;
+
 static CLIENTS_MADE: AtomicU64 = AtomicU64::new(0);
 
 /// A proxy, with a number that is its alone within the run.
@@ -45,6 +50,10 @@ pub struct Client {
     id: u64,
     pub names: Arc<Names>,
     pub proxies: Vec<Url>,
+    /// Proxies that have carried an answer.
+    answering: Mutex<HashSet<Url>>,
+    /// Names that local DNS was silent on, so that not every request waits for it again.
+    unanswered: Mutex<LruCache<String, ()>>,
     tls: rustls::ClientConfig,
     default_headers: HeaderMap,
     timeout: Duration,
@@ -62,10 +71,16 @@ impl Client {
             id: CLIENTS_MADE.fetch_add(1, Ordering::Relaxed),
             names: Arc::new(Names::new(spec, &machine.options, &machine.dns)?),
             proxies: access.proxies.iter().map(|proxy| proxies::parse(&proxy.url)).collect::<Result<_, _>>()?,
+            answering: Mutex::default(),
+            unanswered: LruCache::new(UNANSWERED_NAMES).into(),
             tls: tls_config(access)?,
             default_headers: HeaderMap::from_iter(defaults),
             timeout: Duration::from_millis(spec.pace().timeout_ms),
         })
+    }
+
+    pub fn answering(&self) -> MutexGuard<'_, HashSet<Url>> {
+        self.answering.lock().expect("no panic holds it")
     }
 
     /// An address in a URL never reaches the resolver.
@@ -77,7 +92,15 @@ impl Client {
     /// A proxy picks the address itself, so each one must pass. A name that only it knows is left to it.
     pub async fn check_behind_proxy(&self, url: &Url) -> Result<(), Failure> {
         let Some(name) = url.host_str().filter(|host| spelled_address(host).is_none()) else { return Ok(()) };
-        let addresses = self.names.addresses(name).await.unwrap_or_default();
+        let unanswered = || self.unanswered.lock().expect("no panic holds it");
+        if unanswered().get(name).is_some() {
+            return Ok(());
+        }
+        let addresses = match tokio::time::timeout(PATIENCE_BEHIND_PROXY, self.names.addresses(name)).await {
+            Ok(Ok(addresses)) => addresses,
+            Ok(Err(failure)) if !failure.unreached => Vec::new(),
+            _ => (unanswered().insert(name.into(), ()), Vec::new()).1,
+        };
         addresses.into_iter().try_for_each(|address| self.names.guard.check(address, false))
     }
 

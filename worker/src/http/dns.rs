@@ -3,17 +3,21 @@
 use std::{
     io::ErrorKind,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    pin::pin,
     sync::{Arc, OnceLock},
     time::Duration,
 };
 
+use futures_util::future::{Either, select};
 use hickory_resolver::{
     TokioResolver,
-    config::{LookupIpStrategy, NameServerConfig, ResolverConfig, ResolverOpts},
+    config::{NameServerConfig, ResolverConfig, ResolverOpts},
     net::{NetError, runtime::TokioRuntimeProvider},
+    proto::rr::{Name as DnsName, RecordType},
     system_conf::read_system_conf,
 };
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use tokio::time::timeout;
 use trawlnet_proto::{Failure, FailureKind, Spec};
 use trawlnet_shared::{
     address::{Guard, parse_network},
@@ -24,6 +28,9 @@ use crate::Options;
 
 /// Answers, each kept for as long as it says.
 const CACHE_ENTRIES: u64 = 8192;
+
+/// For the IPv6 addresses once the IPv4 ones are known, as in RFC 8305. Some servers never answer.
+const RESOLUTION_DELAY: Duration = Duration::from_millis(50);
 
 /// A caching resolver, made when it is first needed.
 pub struct Dns {
@@ -51,7 +58,7 @@ impl Dns {
                 (ResolverConfig::from_name_servers(self.servers.iter().map(server).collect()), ResolverOpts::default())
             }
         };
-        (options.ip_strategy, options.cache_size) = (LookupIpStrategy::Ipv4AndIpv6, CACHE_ENTRIES);
+        options.cache_size = CACHE_ENTRIES;
         // One server at a time keeps a lookup to two descriptors.
         options.num_concurrent_reqs = 1;
         TokioResolver::builder_with_config(config, TokioRuntimeProvider::default()).with_options(options).build()
@@ -62,8 +69,8 @@ impl Dns {
         let resolver =
             self.resolver.get_or_init(|| self.build()).as_ref().map_err(|error| failure(error.to_string()))?;
         let is_final = |message| Failure { is_final: true, ..Failure::new(FailureKind::Dns, message) };
-        match tokio::time::timeout(patience, resolver.lookup_ip(name)).await.unwrap_or(Err(NetError::Timeout)) {
-            Ok(found) => Ok(found.iter().collect()),
+        match timeout(patience, both_families(resolver, name)).await.unwrap_or(Err(NetError::Timeout)) {
+            Ok(found) => Ok(found),
             Err(error) if error.is_nx_domain() => Err(is_final(format!("{name} does not exist"))),
             Err(error) if error.is_no_records_found() => Err(is_final(format!("{name} has no address"))),
             Err(NetError::Timeout) => Err(failure(format!("no name server answered for {name} in time"))),
@@ -74,6 +81,25 @@ impl Dns {
                 ..failure(format!("cannot look up {name}: {error}"))
             }),
         }
+    }
+}
+
+async fn both_families(resolver: &TokioResolver, host: &str) -> Result<Vec<IpAddr>, NetError> {
+    // From raw labels, because browsers take underscores and leading hyphens that its parser does not.
+    let mut name = DnsName::from_labels(host.trim_end_matches('.').split('.').map(str::as_bytes))?;
+    name.set_fqdn(host.ends_with('.'));
+    let ask = async |family| {
+        let found = resolver.lookup(name.clone(), family).await?;
+        Ok::<_, NetError>(Vec::from_iter(found.answers().iter().filter_map(|record| record.data.ip_addr())))
+    };
+    let (v4, v6) = match select(pin!(ask(RecordType::A)), pin!(ask(RecordType::AAAA))).await {
+        Either::Left((Err(error), v6)) if !error.is_nx_domain() => (Err(error), v6.await.ok()),
+        Either::Left((v4, v6)) => (v4, timeout(RESOLUTION_DELAY, v6).await.ok().and_then(Result::ok)),
+        Either::Right((v6, v4)) => (v4.await, v6.ok()),
+    };
+    match (v4, v6.unwrap_or_default()) {
+        (Err(error), v6) if v6.is_empty() => Err(error),
+        (v4, v6) => Ok([v4.unwrap_or_default(), v6].concat()),
     }
 }
 

@@ -12,6 +12,8 @@ use super::{
     failure, headers,
 };
 
+/// A declared length is only a claim.
+const MAX_RESERVED: u64 = 1 << 20;
 /// An unwanted body is read anyway if that is cheaper than a new connection.
 const WORTH_DRAINING: usize = 64 << 10;
 const DRAIN_PATIENCE: Duration = Duration::from_millis(250);
@@ -47,18 +49,18 @@ impl<'a> Download<'a> {
     /// Until the end, or at most one chunk past the limit.
     pub async fn read_up_to(&mut self, limit: usize) -> Result<(), Failure> {
         while !self.is_whole && self.so_far().len() <= limit {
-            let declared = self.response.content_length().map_or(0, |rest| rest.min(limit as u64) as usize);
-            let expected = (self.so_far().len() + declared).min(limit);
-            if !self.loan.covers(expected) {
+            // Only what has arrived is borrowed, or servers that promise much and stall would hold it all.
+            if !self.loan.covers(self.so_far().len()) {
                 let since = Instant::now();
-                Box::pin(self.loan.grow_to(expected, self.budget)).await;
+                Box::pin(self.loan.grow_to(self.so_far().len(), self.budget)).await;
                 self.deadline += since.elapsed();
             }
             let chunk = timeout_at(self.deadline, self.response.chunk()).await;
             match chunk.map_err(|_| failure::timed_out(self.timeout))?.map_err(failure::classify)? {
                 Some(chunk) if self.so_far().is_empty() => self.first = chunk,
                 Some(chunk) => {
-                    self.joined.reserve(expected.saturating_sub(self.joined.len()));
+                    let declared = self.response.content_length().map_or(0, |rest| rest.min(MAX_RESERVED) as usize);
+                    self.joined.reserve(self.first.len() + chunk.len() + declared);
                     self.joined.extend_from_slice(&std::mem::take(&mut self.first));
                     self.joined.extend_from_slice(&chunk);
                 }

@@ -5,8 +5,6 @@ use std::{error::Error, io, time::Duration};
 use bytesize::ByteSize;
 use trawlnet_proto::{Failure, FailureKind};
 
-pub const REFUSES_LOGIN: &str = "refuses our login; write it like user:password@host:port";
-
 type Cause<'e> = &'e (dyn Error + 'static);
 
 /// `io::Error::source` passes over the error that it wraps.
@@ -23,15 +21,7 @@ pub fn classify(error: reqwest::Error) -> Failure {
     if let Some(refusal) = root.downcast_ref::<Failure>() {
         return refusal.clone();
     }
-    // The errors of tunnels and of SOCKS are private types, so only their words tell.
     let words = root.to_string();
-    if ["proxy authorization required", "credentials not accepted", "authentication"]
-        .iter()
-        .any(|part| words.contains(part))
-        && root.downcast_ref::<rustls::Error>().is_none()
-    {
-        return Failure::new(FailureKind::Proxy, REFUSES_LOGIN);
-    }
     let (kind, message) = match root.downcast_ref::<rustls::Error>() {
         Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
             (FailureKind::Tls, "the certificate's issuer is not trusted; --ca-file names the ones to trust".into())

@@ -11,18 +11,18 @@ mod network;
 mod on_sent;
 mod page;
 mod pool;
+mod proxied;
 mod proxy;
 mod request;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
-use http::StatusCode;
 use prost::Message;
 use reqwest::Response;
 use tokio::time::{Instant, timeout_at};
 use trawlnet_proto::{Answer, Failure, FailureKind, Outcome, Purpose, Spec, Task, outcome, unix_ms};
-use trawlnet_shared::{cookies::Jar, identity::DomainKey, proxies::Finding, robots};
+use trawlnet_shared::{cookies::Jar, robots};
 use url::Url;
 
 use crate::Options;
@@ -36,11 +36,7 @@ pub use on_sent::{Callback, OnSent};
 use page::PageReader;
 use pool::Pool;
 pub use proxy::Proxies;
-use proxy::ProxyPool;
 use request::Requests;
-
-/// For one task, on the ground that another of the worker's proxies might do better.
-const MAX_SECOND_OPINIONS: u32 = 3;
 
 /// Says what a worker would find wrong with a spec, beyond what `trawlnet_shared::spec` checks.
 pub fn check_spec(spec: &Spec) -> Result<(), String> {
@@ -157,39 +153,6 @@ impl Tools {
             self.exchange(url, None, job).await
         };
         answer.map(outcome::Result::Answer)
-    }
-
-    async fn through_own(&self, pool: &Arc<ProxyPool>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
-        // The pacer then counts from the task's end, which is after whichever request reached the site.
-        let (mut second_opinions, _) = (0, job.on_sent.take());
-        loop {
-            let turn = pool.turn(DomainKey::of(url.as_str())).await?;
-            let result = self.through((turn.at, turn.url()), url.clone(), job).await;
-            let failure = result.as_ref().err();
-            match turn.end(failure) {
-                Finding::Dead => tracing::warn!("a proxy is set aside: {}", failure.map_or("", |dead| &dead.message)),
-                Finding::Doubtful
-                    if failure.is_some_and(|failure| failure.unreached) && second_opinions < MAX_SECOND_OPINIONS =>
-                {
-                    second_opinions += 1;
-                }
-                _ => return result,
-            }
-        }
-    }
-
-    async fn through(&self, via: Via<'_>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
-        self.client.check_behind_proxy(&url).await?;
-        match self.exchange(url, Some(via), job).await {
-            Ok(Answer { status, .. }) if status == u32::from(StatusCode::PROXY_AUTHENTICATION_REQUIRED.as_u16()) => {
-                Err(proxy::dead(via.1, failure::REFUSES_LOGIN))
-            }
-            Err(failure) if failure.kind() == FailureKind::Proxy => Err(proxy::dead(via.1, &failure.message)),
-            Err(failure) if failure.is_of_the_network() => {
-                proxy::test(via.1, &self.client.names).await.and(Err(failure))
-            }
-            result => result,
-        }
     }
 
     /// A pause and cookies hold from the moment that the headers arrive, whatever becomes of the body.

@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderName, header::REFRESH};
 use tokio::sync::Semaphore;
 use trawlnet_extract::{
     Extractor, Media, Response, TooComplex, header_forbids_following,
-    listing::{self, Format, SNIFF_BYTES},
+    listing::{self, Format, SEARCH_BYTES, SNIFF_BYTES},
 };
 use trawlnet_proto::{Answer, Failure, FailureKind, Leads, Listing, Purpose, Spec};
 use trawlnet_shared::packed;
@@ -18,7 +18,9 @@ use super::{body, download::Download, failure, headers};
 /// A larger page would hold up other requests for milliseconds, so it is read on another thread.
 const MAX_INLINE_BYTES: usize = 1 << 20;
 const USUAL_COMPRESSION: usize = 8;
-/// Of a record's title and fields together, which keeps a report within a message.
+/// A title whose end tag is missing holds the rest of the page, and travels uncompressed.
+const MAX_TITLE_BYTES: usize = 64 << 10;
+/// Of a record's fields, which keeps a report within a message.
 const MAX_TEXT_BYTES: usize = 64 << 20;
 
 static X_ROBOTS_TAG: HeaderName = HeaderName::from_static("x-robots-tag");
@@ -77,11 +79,11 @@ impl PageReader {
             (Media::declared(answer.content_type.as_deref()), body::is_encoded(download.response.headers()));
         let may_list = purpose != Purpose::Page && self.reads_listings(answer);
         if may_list || media.is_none() && !is_encoded {
-            download.read_up_to(2 * SNIFF_BYTES).await?;
+            download.read_up_to(if purpose == Purpose::Sitemap { SEARCH_BYTES } else { 2 * SNIFF_BYTES }).await?;
         }
         let is_listing = may_list && {
-            let start = Bytes::copy_from_slice(&download.so_far()[..download.so_far().len().min(16 * SNIFF_BYTES)]);
-            let start = body::decode(start, download.response.headers(), 16 * SNIFF_BYTES, false)?;
+            let start = Bytes::copy_from_slice(&download.so_far()[..download.so_far().len().min(SEARCH_BYTES)]);
+            let start = body::decode(start, download.response.headers(), SEARCH_BYTES, false)?;
             // Brotli and zstd may give nothing until a large block is whole.
             self.format_of(&start, purpose).is_some()
                 || start.is_empty() && !download.is_whole && media != Some(Media::Html)
@@ -114,7 +116,8 @@ impl PageReader {
     /// Any text may start with a URL, so a linked one is no sitemap. A feed may stand in for one.
     fn format_of(&self, body: &[u8], purpose: Purpose) -> Option<Format> {
         let is_named = purpose != Purpose::Page;
-        Format::of(body).filter(|&format| match format.is_feed() {
+        let found = Format::of(body).or_else(|| (purpose == Purpose::Sitemap).then(|| Format::search(body))?);
+        found.filter(|&format| match format.is_feed() {
             true => self.follows_feeds || self.follows_sitemaps && is_named,
             false => self.follows_sitemaps && (is_named || format != Format::Text),
         })
@@ -174,13 +177,13 @@ impl PageReader {
         if self.follows_feeds && !found.feeds.is_empty() {
             answer.leads = Some(Leads { feeds: found.feeds, ..Leads::default() }.into());
         }
-        answer.title = found.title;
+        answer.title = found.title.map(|title| title[..title.floor_char_boundary(MAX_TITLE_BYTES)].to_owned());
         if !found.fields.is_empty() {
             let fields = self.field_names.iter().cloned().zip(found.fields.into_iter().map(serde_json::Value::from));
             answer.fields = Some(serde_json::Value::Object(fields.collect()).to_string());
         }
-        if answer.title().len() + answer.fields().len() > MAX_TEXT_BYTES {
-            return Err(Failure::new(FailureKind::TooComplex, "the title and fields hold more than 64 MiB of text"));
+        if answer.fields().len() > MAX_TEXT_BYTES {
+            return Err(Failure::new(FailureKind::TooComplex, "the fields hold more than 64 MiB of text"));
         }
         Ok(answer)
     }

@@ -154,3 +154,13 @@ pub async fn test(proxy: &Url, names: &Names) -> Result<(), Failure> {
         Err(_) => Err(dead(proxy, "takes no connection in time")),
     }
 }
+
+pub fn refuses_login(proxy: &Url) -> Failure {
+    dead(proxy, "refuses our login; write it like user:password@host:port")
+}
+
+/// The errors of tunnels and of SOCKS are private types, so only their words tell. A site has no say in those.
+pub fn is_refused_login(failure: &Failure) -> bool {
+    let telltales = ["proxy authorization required", "credentials not accepted", "authentication"];
+    failure.kind() == FailureKind::Connect && telltales.iter().any(|words| failure.message.contains(words))
+}

@@ -77,8 +77,12 @@ impl Worker {
     pub fn step(&mut self, seats: &mut [Seat], web: &mut Web, rng: &mut Rng) {
         let now = clock::now();
         match &mut self.session {
-            _ if now < self.frozen_until => {}
-            None if rng.u8(..20) == 0 => self.connect(seats, rng),
+            // A site finishes its answer even if nobody is awake to read it.
+            Some(session) if now < self.frozen_until => {
+                let answered = session.requests.iter_mut().filter(|request| request.due <= now);
+                answered.flat_map(|request| &mut request.answer).for_each(|(_, token)| *token = Arc::new(()));
+            }
+            None if now >= self.frozen_until && rng.u8(..20) == 0 => self.connect(seats, rng),
             None => {}
             Some(session) => {
                 if session.talk(&mut seats[session.seat], now) {
