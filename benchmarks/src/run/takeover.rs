@@ -45,7 +45,9 @@ pub async fn measure(trawlnet: &Trawlnet, trial: &Trial, crawl: &Crawl<'_>, web:
         seconds_to_first_request: Some(seconds_to_first_request),
         processes,
         faults: Vec::from_iter(
-            audit.repeated.map(|pages| format!("{} pages were fetched more than once", pages.count)),
+            audit
+                .repeated
+                .map(|pages| format!("{} pages were fetched more than once{}", pages.count, cluster.log_tails())),
         ),
         ..Figures::default()
     })

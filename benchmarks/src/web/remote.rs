@@ -17,7 +17,7 @@ use rustls::{
     pki_types::{CertificateDer, pem::PemObject},
 };
 
-use super::{Audit, Settings, tls};
+use super::{Audit, Settings};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -56,7 +56,7 @@ impl Remote {
 }
 
 fn client_trusting(roots: RootCertStore) -> Result<ClientBuilder> {
-    let config = ClientConfig::builder_with_provider(tls::provider()).with_safe_default_protocol_versions()?;
+    let config = ClientConfig::builder_with_provider(trawlnet_tls::provider()).with_safe_default_protocol_versions()?;
     let client =
         Client::builder().tls_backend_preconfigured(config.with_root_certificates(roots).with_no_client_auth());
     Ok(client.no_proxy().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never()))

@@ -14,19 +14,14 @@ use rcgen::{
 };
 use rustls::{
     ServerConfig,
-    crypto::CryptoProvider,
     pki_types::PrivateKeyDer,
     server::{ClientHello, ResolvesServerCert},
     sign::{CertifiedKey, SigningKey},
 };
 use tokio_rustls::TlsAcceptor;
+use trawlnet_tls::provider;
 
 use super::Pages;
-
-#[allow(deprecated)]
-pub fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
 
 pub struct Authority {
     issuer: CertifiedIssuer<'static, KeyPair>,

@@ -85,7 +85,7 @@ fn a_url_that_kills_workers_fails_alone() {
     for deaths in 0.. {
         let _worker = cluster.user.start_worker("");
         wait_until("it bites, or the crawl ends", || bites() > deaths || crawl.has_ended());
-        assert!(deaths <= 3);
+        assert!(deaths <= 4);
         if crawl.has_ended() {
             break;
         }

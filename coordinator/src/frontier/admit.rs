@@ -22,7 +22,7 @@ pub struct Offer {
     pub url: String,
     pub rank: Rank,
     pub parent: Option<Arc<str>>,
-    /// Present for a redirect's target, and for a sitemap.
+    /// Present for a redirect's target, a sitemap and a seed's http form, which all go first.
     pub history: Option<Box<History>>,
     pub nofollow: bool,
     pub role: Role,
@@ -73,7 +73,7 @@ impl Frontier {
         self.freed_places += 1;
         self.tally().seeds = self.run.tally().seeds.saturating_sub(1);
         self.skip_queued(seed, &Reason::NoHttps { failure: failure.to_string() });
-        self.offer(Offer { remark, ..Offer::new(plain, Rank::SEED, None) });
+        self.offer(Offer { remark, history: Some(Box::default()), ..Offer::new(plain, Rank::SEED, None) });
     }
 
     pub(super) fn tidy<'u>(&self, url: &'u str) -> Cow<'u, str> {
@@ -97,16 +97,15 @@ impl Frontier {
             return;
         }
         let (rank, parent) = (page_rank.of_links(), Arc::<str>::from(page.url.as_str()));
-        for link in unpack(&page.links, &page.url).split_terminator('\n') {
-            let link = self.tidy(link);
-            let key = Fingerprint::of(&link);
-            let recall = self.seen.recall(key);
-            // Nearly every link ends here, before anything is allocated for it.
-            if !matches!(recall, Recall::Seen(known) if !self.is_shortcut(rank, known)) {
-                let offer =
-                    Offer { nofollow: page.nofollow, ..Offer::new(link.into_owned(), rank, Some(parent.clone())) };
-                self.consider(key, offer, recall);
-            }
+        let text = unpack(&page.links, &page.url);
+        let mut links = Vec::from_iter(
+            text.split_terminator('\n').map(|link| self.tidy(link)).map(|link| (Fingerprint::of(&link), link)),
+        );
+        // Nearly every link ends here. In a loop of their own, the lookups' cache misses overlap.
+        links.retain(|(key, _)| self.seen.lately(key).is_none_or(|known| self.is_shortcut(rank, known)));
+        for (key, link) in links {
+            let (recall, offer) = (self.seen.recall(key), Offer::new(link.into_owned(), rank, Some(parent.clone())));
+            self.consider(key, Offer { nofollow: page.nofollow, ..offer }, recall);
         }
     }
 

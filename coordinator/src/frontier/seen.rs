@@ -29,8 +29,13 @@ impl Seen {
         Self { young: HashMap::default(), old: HashMap::default(), knows_all: store_is_empty }
     }
 
+    #[inline]
+    pub fn lately(&self, key: &Fingerprint) -> Option<Rank> {
+        self.young.get(key).copied()
+    }
+
     pub fn recall(&mut self, key: Fingerprint) -> Recall {
-        if let Some(&rank) = self.young.get(&key) {
+        if let Some(rank) = self.lately(&key) {
             return Recall::Seen(rank);
         }
         match self.old.get(&key) {

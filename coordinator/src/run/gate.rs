@@ -80,7 +80,13 @@ impl Gate {
                 waiting.expired = Some(stored);
             }
         }
-        self.to_fetch.extend(unknown.into_iter().filter(|origin| self.waiting.contains_key(origin)));
+        for origin in unknown {
+            match self.waiting.get(&origin) {
+                Some(waiting) if waiting.urls[0].key.sequence < 0 => self.to_fetch.push_front(origin),
+                Some(_) => self.to_fetch.push_back(origin),
+                None => {}
+            }
+        }
         Ok(())
     }
 

@@ -2,14 +2,14 @@
 //!
 //! Every task of a lost worker is *watched* from then on: the next worker announces it before it
 //! starts. If that worker is lost too, only the tasks that it had announced are suspects, and they
-//! are tried one at a time. A suspect that is twice the only one in flight is convicted.
+//! are tried one at a time. A suspect that is three times the only one in flight is convicted.
 
 use std::{collections::VecDeque, time::Instant};
 
 use super::{Refusal, Scheduler, Ticket, WorkerId};
 use crate::store::RunId;
 
-const STRIKES_TO_CONVICT: u8 = 2;
+const STRIKES_TO_CONVICT: u8 = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Suspicion {

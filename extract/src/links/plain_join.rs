@@ -40,7 +40,7 @@ impl<'a> PlainJoin<'a> {
         let (parts, unchecked) = if let Some(rest) = strip_http_scheme(reference) {
             let (host, path) = rest.split_at(rest.bytes().position(|byte| byte == b'/')?);
             let is_own = || self.origin == Some(&reference[..reference.len() - path.len()]);
-            ((is_own() || is_plain_domain(host)).then_some(["", "", reference])?, path)
+            ((is_own() || is_plain_authority(host)).then_some(["", "", reference])?, path)
         } else {
             match reference.as_bytes() {
                 [] | [b'?', ..] | [b'/', b'/', ..] => return None,
@@ -95,7 +95,17 @@ fn strip_http_scheme(reference: &str) -> Option<&str> {
     reference.strip_prefix("https://").or_else(|| reference.strip_prefix("http://"))
 }
 
-/// Lower case, with no port, no Punycode to validate, and no last label that could be read as a number.
+/// A port stays as written unless it has a leading zero, or may be the scheme's default.
+fn is_plain_authority(authority: &str) -> bool {
+    let is_plain_port =
+        |port: &str| !port.starts_with(['0', '+']) && port.parse::<u16>().is_ok_and(|port| port != 80 && port != 443);
+    match authority.split_once(':') {
+        Some((host, port)) => is_plain_domain(host) && is_plain_port(port),
+        None => is_plain_domain(authority),
+    }
+}
+
+/// Lower case, with no Punycode to validate, and no last label that could be read as a number.
 fn is_plain_domain(host: &str) -> bool {
     let labels = || host.as_bytes().rsplit(|&byte| byte == b'.');
     host.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'))
@@ -122,12 +132,12 @@ mod tests {
     #[rustfmt::skip]
     const STARTS: &[&str] = &[
         "", "", "", "/", "//", "./", "../", "../../", "http://", "https://", "http://a.test", "https://a.test/",
-        "http://a.test:8080/", "http://b.test/", "http:",
+        "http://a.test:8080/", "http://b.test/", "http:", "http://b.test:", "https://b.test:44", "http://b.test:6553",
     ];
     #[rustfmt::skip]
     const PIECES: &[&str] = &[
         "a", "b.test", "B", "/", "/", "/", ".", "..", "../", "%2e", "%2E", "%", "?", "=", "&", ":", ":80", "@", "1",
-        "0x1", "-", "xn--", "c:", "é",
+        "0x1", "0", "3", "80", "+", "-", "xn--", "c:", "é",
     ];
 
     #[test]

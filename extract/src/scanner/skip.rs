@@ -24,7 +24,12 @@ pub(super) fn plain_markup(markup: &[u8], mut at: usize) -> usize {
         let shifted = |by: usize| u8x32::from_array(*window[by..].first_chunk().expect("the window holds every shift"));
         let (first, second, third) = (shifted(0), shifted(1), shifted(2));
 
-        let notable_tag = is(first, b'<') & (begins_notable_name(second, third) | begins_link(second, shifted(3)));
+        let openers = is(first, b'<');
+        // Names are the costly part, and prose goes on for many blocks without a tag.
+        let notable_tag = match openers.any() {
+            true => openers & (begins_notable_name(second, third) | begins_link(second, shifted(3))),
+            false => openers,
+        };
         let after_equals = is(first, b'=');
         let space = second.min(u8x32::splat(b' ')).simd_eq(second);
         let unusual_value = after_equals & (is(second, b'\'') | space);

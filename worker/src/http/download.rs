@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use reqwest::Response;
 use tokio::time::{Instant, timeout, timeout_at};
 use trawlnet_proto::Failure;
@@ -12,11 +12,11 @@ use super::{
     failure, headers,
 };
 
-/// A declared length is only a claim.
-const MAX_RESERVED: u64 = 1 << 20;
 /// An unwanted body is read anyway if that is cheaper than a new connection.
 const WORTH_DRAINING: usize = 64 << 10;
 const DRAIN_PATIENCE: Duration = Duration::from_millis(250);
+
+const PIECE_BYTES: usize = 256 << 10;
 
 pub struct Download<'a> {
     pub response: Response,
@@ -25,45 +25,36 @@ pub struct Download<'a> {
     deadline: Instant,
     budget: &'a Budget,
     loan: &'a mut Loan,
-    /// Most bodies come in one chunk, which is then never copied.
-    first: Bytes,
-    joined: BytesMut,
+    body: Pieces,
     pub is_whole: bool,
 }
 
 impl<'a> Download<'a> {
     pub fn new(response: Response, began: Instant, timeout: Duration, budget: &'a Budget, loan: &'a mut Loan) -> Self {
-        let (first, joined) = Default::default();
-        Self { response, timeout, deadline: began + timeout, budget, loan, first, joined, is_whole: false }
+        Self { response, timeout, deadline: began + timeout, budget, loan, body: Pieces::default(), is_whole: false }
     }
 
-    /// Still encoded.
-    pub fn so_far(&self) -> &[u8] {
-        if self.joined.is_empty() { &self.first } else { &self.joined }
+    /// Enough to sniff, of what has been read. Still encoded.
+    pub fn start(&self) -> &[u8] {
+        self.body.whole_chunk.as_deref().or(self.body.pieces.first().map(Vec::as_slice)).unwrap_or_default()
     }
 
     pub fn take(&mut self) -> Bytes {
-        if self.joined.is_empty() { std::mem::take(&mut self.first) } else { std::mem::take(&mut self.joined).freeze() }
+        std::mem::take(&mut self.body).join()
     }
 
     /// Until the end, or at most one chunk past the limit.
     pub async fn read_up_to(&mut self, limit: usize) -> Result<(), Failure> {
-        while !self.is_whole && self.so_far().len() <= limit {
+        while !self.is_whole && self.body.length <= limit {
             // Only what has arrived is borrowed, or servers that promise much and stall would hold it all.
-            if !self.loan.covers(self.so_far().len()) {
+            if !self.loan.covers(self.body.length) {
                 let since = Instant::now();
-                Box::pin(self.loan.grow_to(self.so_far().len(), self.budget)).await;
+                Box::pin(self.loan.grow_to(self.body.length, self.budget)).await;
                 self.deadline += since.elapsed();
             }
             let chunk = timeout_at(self.deadline, self.response.chunk()).await;
             match chunk.map_err(|_| failure::timed_out(self.timeout))?.map_err(failure::classify)? {
-                Some(chunk) if self.so_far().is_empty() => self.first = chunk,
-                Some(chunk) => {
-                    let declared = self.response.content_length().map_or(0, |rest| rest.min(MAX_RESERVED) as usize);
-                    self.joined.reserve(self.first.len() + chunk.len() + declared);
-                    self.joined.extend_from_slice(&std::mem::take(&mut self.first));
-                    self.joined.extend_from_slice(&chunk);
-                }
+                Some(chunk) => self.body.push(chunk),
                 None => self.is_whole = true,
             }
         }
@@ -75,15 +66,51 @@ impl<'a> Download<'a> {
         if headers::declared_length(self.response.headers()).is_none_or(|length| length <= limit as u64) {
             self.read_up_to(limit).await?;
         }
-        Ok(self.is_whole && self.so_far().len() <= limit)
+        Ok(self.is_whole && self.body.length <= limit)
     }
 
     /// Gets rid of the body, and returns its size if that can be known.
     pub async fn discard(&mut self) -> Option<u64> {
         let declared = headers::declared_length(self.response.headers());
         match timeout(DRAIN_PATIENCE, self.read_whole(WORTH_DRAINING)).await {
-            Ok(Ok(true)) => Some(self.so_far().len() as u64),
+            Ok(Ok(true)) => Some(self.body.length as u64),
             _ => declared,
+        }
+    }
+}
+
+/// Many large bodies that each grew in one buffer would leave the heap full of holes.
+#[derive(Default)]
+struct Pieces {
+    /// Most bodies come in one chunk, which is then never copied.
+    whole_chunk: Option<Bytes>,
+    pieces: Vec<Vec<u8>>,
+    length: usize,
+}
+
+impl Pieces {
+    fn push(&mut self, chunk: Bytes) {
+        if self.length == 0 {
+            (self.length, self.whole_chunk) = (chunk.len(), Some(chunk));
+            return;
+        }
+        self.length += chunk.len();
+        for mut bytes in self.whole_chunk.take().into_iter().chain([chunk]) {
+            while !bytes.is_empty() {
+                if self.pieces.last().is_none_or(|piece| piece.len() == PIECE_BYTES) {
+                    self.pieces.push(Vec::with_capacity(self.length.min(PIECE_BYTES)));
+                }
+                let piece = self.pieces.last_mut().expect("there is one with room");
+                piece.extend_from_slice(&bytes.split_to(bytes.len().min(PIECE_BYTES - piece.len())));
+            }
+        }
+    }
+
+    fn join(mut self) -> Bytes {
+        match (self.whole_chunk, &mut self.pieces[..]) {
+            (Some(chunk), _) => chunk,
+            (None, [only]) => std::mem::take(only).into(),
+            (None, pieces) => pieces.concat().into(),
         }
     }
 }

@@ -82,7 +82,7 @@ impl PageReader {
             download.read_up_to(if purpose == Purpose::Sitemap { SEARCH_BYTES } else { 2 * SNIFF_BYTES }).await?;
         }
         let is_listing = may_list && {
-            let start = Bytes::copy_from_slice(&download.so_far()[..download.so_far().len().min(SEARCH_BYTES)]);
+            let start = Bytes::copy_from_slice(&download.start()[..download.start().len().min(SEARCH_BYTES)]);
             let start = body::decode(start, download.response.headers(), SEARCH_BYTES, false)?;
             // Brotli and zstd may give nothing until a large block is whole.
             self.format_of(&start, purpose).is_some()
@@ -90,7 +90,7 @@ impl PageReader {
         };
         let is_other = match media {
             Some(media) => media == Media::Other,
-            None => !is_encoded && !download.is_whole && Media::sniff(download.so_far()) == Media::Other,
+            None => !is_encoded && !download.is_whole && Media::sniff(download.start()) == Media::Other,
         };
         if !is_listing && (is_other || purpose == Purpose::Sitemap) {
             return Ok(None);
