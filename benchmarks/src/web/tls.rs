@@ -13,7 +13,7 @@ use rcgen::{
     PKCS_ECDSA_P256_SHA256,
 };
 use rustls::{
-    ServerConfig,
+    NamedGroup, ServerConfig,
     pki_types::PrivateKeyDer,
     server::{ClientHello, ResolvesServerCert},
     sign::{CertifiedKey, SigningKey},
@@ -44,11 +44,13 @@ impl Authority {
     }
 
     pub fn acceptor(self: &Arc<Self>, pages: Arc<Pages>) -> Result<TlsAcceptor> {
-        let provider = provider();
+        let mut provider = Arc::unwrap_or_clone(provider());
+        // Common servers take the client's X25519. rustls would insist on P-384, at several times the cost.
+        provider.kx_groups.retain(|group| group.name() == NamedGroup::X25519);
         let key =
             provider.key_provider.load_private_key(PrivateKeyDer::Pkcs8(self.domain_key.serialize_der().into()))?;
         let certificates = Certificates { authority: self.clone(), pages, key, by_domain: Mutex::default() };
-        let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+        let config = ServerConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions()?;
         Ok(Arc::new(config.with_no_client_auth().with_cert_resolver(Arc::new(certificates))).into())
     }
 }
