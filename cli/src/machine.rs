@@ -16,7 +16,16 @@ static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallel
 /// The soft limit is usually 1024 for the sake of `select`, which nothing here uses.
 static DESCRIPTORS: LazyLock<u64> = LazyLock::new(|| rlimit::increase_nofile_limit(1 << 20).unwrap_or(1024));
 
-/// The other cores go to the store, to large pages and to the kernel's side of the network.
+/// Apart from the first, because threads that share cheap requests spend more on waking each other than they gain.
+static SECOND_RUNTIME: LazyLock<Option<Runtime>> = LazyLock::new(|| {
+    Builder::new_multi_thread()
+        .worker_threads(Some(*CORES / 2).filter(|&threads| threads > 0)?)
+        .enable_all()
+        .build()
+        .ok()
+});
+
+/// The other cores go to the store, to TLS, to large pages and to the kernel's side of the network.
 pub fn runtime() -> Result<Runtime> {
     LazyLock::force(&DESCRIPTORS);
     let runtime = Builder::new_multi_thread().worker_threads(CORES.div_ceil(2)).enable_all().build();
@@ -33,7 +42,15 @@ pub fn worker(concurrency: Option<u32>) -> Options {
     }
     let concurrency = concurrency.unwrap_or(256 * (*CORES).min(8) as u32).min(most);
     let connections = spare.saturating_sub(2 * concurrency).min(MAX_CONNECTIONS.max(2 * concurrency)) as usize;
-    Options { concurrency, connections, allow_private: None, name_servers: Vec::new(), proxies: Proxies::default() }
+    let second_runtime = SECOND_RUNTIME.as_ref().map(|runtime| runtime.handle().clone());
+    Options {
+        concurrency,
+        connections,
+        allow_private: None,
+        name_servers: Vec::new(),
+        proxies: Proxies::default(),
+        second_runtime,
+    }
 }
 
 /// Listens from now on, and completes at Ctrl-C or SIGTERM.
