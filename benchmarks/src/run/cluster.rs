@@ -17,7 +17,7 @@ pub const POSTGRES: &str = "PostgreSQL";
 /// Durable, and tuned only as any server that takes many writes would be. A new server would write
 /// each WAL file twice, first with zeros, where one that has run for a while reuses its files.
 const POSTGRES_SETTINGS: [&str; 5] =
-    ["fsync = on", "synchronous_commit = on", "shared_buffers = 256MB", "max_wal_size = 8GB", "wal_init_zero = off"];
+    ["fsync = on", "synchronous_commit = on", "shared_buffers = 1GB", "max_wal_size = 8GB", "wal_init_zero = off"];
 const START_PATIENCE: Duration = Duration::from_secs(30);
 /// Workers are only counted once there is a crawl, so their joining cannot be awaited.
 const TIME_TO_JOIN: Duration = Duration::from_secs(1);

@@ -9,6 +9,8 @@ use crate::store::Rank;
 
 /// Entries in one generation, over all runs. With a batch on top it still fits a 44 MB table.
 pub const CAPACITY: usize = 1_600_000;
+/// For the dropped generations, which makes 26 MB.
+const TRACE_WORDS_PER_ENTRY: usize = 2;
 
 pub enum Recall {
     Seen(Rank),
@@ -17,16 +19,39 @@ pub enum Recall {
     Unsure,
 }
 
-/// Two generations: when the young one is full, the old one is dropped.
+/// Two generations: when the young one is full, the old one is dropped, and leaves only its traces.
 pub struct Seen {
     young: HashMap<Fingerprint, Rank>,
     old: HashMap<Fingerprint, Rank>,
-    knows_all: bool,
+    /// Absent if the store holds URLs from before this cache began.
+    dropped: Option<Traces>,
+}
+
+/// A Bloom filter. A fingerprint is a hash already, and its bits all go to one word, so that a lookup is one
+/// cache miss. The fuller it is, the more often the store is asked.
+#[derive(Default)]
+struct Traces(Vec<u64>);
+
+impl Traces {
+    fn place(&self, key: &Fingerprint) -> (usize, u64) {
+        let key = u128::from_be_bytes(key.0);
+        let bits = [0, 6, 12, 18].iter().fold(0, |bits, shift| bits | 1 << (key >> shift & 63));
+        ((key >> 32) as usize % self.0.len(), bits)
+    }
+
+    fn add(&mut self, key: &Fingerprint) {
+        let (word, bits) = self.place(key);
+        self.0[word] |= bits;
+    }
+
+    fn may_hold(&self, key: &Fingerprint) -> bool {
+        (!self.0.is_empty()).then(|| self.place(key)).is_some_and(|(word, bits)| self.0[word] & bits == bits)
+    }
 }
 
 impl Seen {
     pub fn new(store_is_empty: bool) -> Self {
-        Self { young: HashMap::default(), old: HashMap::default(), knows_all: store_is_empty }
+        Self { young: HashMap::default(), old: HashMap::default(), dropped: store_is_empty.then(Traces::default) }
     }
 
     #[inline]
@@ -43,7 +68,7 @@ impl Seen {
                 self.learn(key, rank);
                 Recall::Seen(rank)
             }
-            None if self.knows_all => Recall::Never,
+            None if self.dropped.as_ref().is_some_and(|dropped| !dropped.may_hold(&key)) => Recall::Never,
             None => Recall::Unsure,
         }
     }
@@ -54,9 +79,35 @@ impl Seen {
 
     /// Only between batches: until its commit, this cache is the one place that knows a new URL.
     pub fn trim(&mut self, capacity: usize) {
-        if self.young.len() > capacity {
-            self.knows_all &= self.old.is_empty();
-            self.old = std::mem::take(&mut self.young);
+        if self.young.len() <= capacity {
+            return;
         }
+        if let Some(dropped) = self.dropped.as_mut().filter(|_| !self.old.is_empty()) {
+            if dropped.0.is_empty() {
+                dropped.0 = vec![0; TRACE_WORDS_PER_ENTRY * capacity.max(1)];
+            }
+            self.old.keys().for_each(|key| dropped.add(key));
+        }
+        // The old table is used again, so the young one need not grow from nothing.
+        self.old.clear();
+        self.old.shrink_to(capacity);
+        std::mem::swap(&mut self.young, &mut self.old);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dropped_url_is_never_taken_for_new_and_most_new_ones_need_no_lookup() {
+        let (mut seen, key) = (Seen::new(true), |n: u32| Fingerprint::of(&format!("http://a.test/{n}")));
+        for n in 0..10_000 {
+            seen.learn(key(n), Rank(1));
+            seen.trim(1000);
+        }
+        assert!((0..10_000).all(|n| !matches!(seen.recall(key(n)), Recall::Never)));
+        assert!((10_000..20_000).filter(|&n| matches!(seen.recall(key(n)), Recall::Never)).count() > 9_500);
+        assert!(matches!(Seen::new(false).recall(key(0)), Recall::Unsure));
     }
 }

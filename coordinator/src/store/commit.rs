@@ -9,6 +9,9 @@ use super::{
     sql::{Value, row},
 };
 
+/// Seen URLs. Indexing this many takes about a second, which the lead outlasts.
+const MAX_UNINDEXED: u64 = 1_500_000;
+
 impl Leadership {
     /// Gives a new run its id and its tables. The run that it `replaces` is saved with it.
     pub fn create_run(&mut self, run: &mut Run, replaces: Option<&Run>) -> Result<()> {
@@ -45,8 +48,15 @@ impl Leadership {
 
     /// All of it or none. With no batches, it only renews the lead.
     pub fn commit<'a>(&mut self, batches: impl IntoIterator<Item = (&'a Run, &'a Changes)>) -> Result<()> {
+        let batches = Vec::from_iter(batches);
+        for (run, changes) in &batches {
+            let offered = run.tally().enqueued + run.tally().skips.values().sum::<u64>();
+            if offered > MAX_UNINDEXED || !changes.shortcuts.is_empty() {
+                self.store.index_seen(run.id)?;
+            }
+        }
         self.write(|store| {
-            batches.into_iter().try_for_each(|(run, changes)| {
+            batches.iter().try_for_each(|(run, changes)| {
                 store.apply_to_queue(run.id, changes)?;
                 store.apply_to_seen(run.id, changes)?;
                 store.apply_outcomes(run.id, changes)?;

@@ -103,13 +103,14 @@ impl Database {
             Backend::Sqlite(sqlite) => sqlite.connect()?,
             Backend::Postgres(postgres) => postgres.connect()?,
         };
-        Ok(Store { sql })
+        Ok(Store { sql, indexed_runs: Default::default() })
     }
 }
 
 /// One connection to a database.
 pub struct Store {
     sql: Box<dyn Connection>,
+    indexed_runs: foldhash::HashSet<RunId>,
 }
 
 impl Store {

@@ -31,12 +31,17 @@ const SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; S
 
 const DIALECT: Dialect = Dialect {
     // A uuid is 16 bytes that compare quickly.
-    schema_words: [("{int}", "BIGINT"), ("{bytes}", "BYTEA"), ("{key}", "UUID"), ("{clustered}", "")],
+    schema_words: [("{int}", "BIGINT"), ("{bytes}", "BYTEA"), ("{key}", "UUID"), ("{clustered}", ""), ("{keyed}", "")],
     now_ms: "(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
     begin: "BEGIN",
     // Bodies arrive compressed: keep them in the row where they fit, and never compress them again.
-    tune_pages: "ALTER TABLE {pages} SET (toast_tuple_target = 8160), \
-        ALTER links SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL",
+    // Tables that only grow leave nothing to vacuum.
+    tune_run: "ALTER TABLE pages_{run} SET (toast_tuple_target = 8160, autovacuum_vacuum_insert_threshold = -1), \
+        ALTER links SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL; \
+        ALTER TABLE seen_{run} SET (autovacuum_vacuum_insert_threshold = -1)",
+    // IF NOT EXISTS would wait for a lock even when the index is there.
+    index_seen: "DO $$ BEGIN IF to_regclass('seen_key_{run}') IS NULL THEN \
+        CREATE INDEX seen_key_{run} ON seen_{run} (fingerprint) WITH (deduplicate_items = off); END IF; END $$",
     evict_writers: "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() \
         AND usename = current_user AND application_name = current_setting('application_name') AND backend_xid IS NOT NULL",
 };

@@ -73,6 +73,9 @@ impl Store {
     }
 
     pub fn ranks(&mut self, run: RunId, keys: &[Fingerprint]) -> Result<Vec<(Fingerprint, Rank)>> {
+        if !keys.is_empty() {
+            self.index_seen(run)?;
+        }
         let sql = format!("SELECT fingerprint, rank FROM seen_{run} WHERE fingerprint = $1");
         self.select_each(&sql, keys.iter().map(|key| row![key]), |row| Ok((row.take()?, Rank(row.take()?))))
     }

@@ -34,7 +34,7 @@ pub const VERSION: i64 = MIGRATIONS.len() as i64;
 /// Each run has tables of its own: their keys stay narrow, and they can be dropped whole.
 const RUN_TABLES: &str = "
     -- Every URL that was ever offered, with the rank of the shortest path to it.
-    CREATE TABLE seen_{run} (fingerprint {key} PRIMARY KEY, rank {int} NOT NULL) {clustered};
+    CREATE TABLE seen_{run} (fingerprint {key} NOT NULL {keyed}, rank {int} NOT NULL) {clustered};
 
     -- URLs without an outcome yet. The key serves a domain's head, and the sweep over domains.
     CREATE TABLE queue_{run} (
@@ -127,6 +127,17 @@ impl Store {
         }
     }
 
+    /// A run that the coordinator's cache holds whole never asks for a seen URL, so PostgreSQL keeps no
+    /// index of them until one does.
+    pub(super) fn index_seen(&mut self, run: RunId) -> Result<()> {
+        if self.indexed_runs.contains(&run) {
+            return Ok(());
+        }
+        self.sql.script(&self.sql.dialect().index_seen.replace("{run}", &run.to_string()))?;
+        self.indexed_runs.insert(run);
+        Ok(())
+    }
+
     pub(super) fn drop_run_tables(&mut self, run: RunId) -> Result<()> {
         let tables = RUN_TABLES.split("CREATE TABLE ").skip(1).filter_map(|rest| rest.split_once("_{run}"));
         self.sql.script(&String::from_iter(tables.map(|(table, _)| format!("DROP TABLE {table}_{run};"))))
@@ -135,8 +146,7 @@ impl Store {
     pub(super) fn create_run_tables(&mut self, run: RunId, has_depth_limit: bool) -> Result<()> {
         let dialect = self.sql.dialect();
         let tables = in_dialect(RUN_TABLES, dialect).replace("{run}", &run.to_string());
-        let (replayable, tuning) =
-            (replayable(has_depth_limit), dialect.tune_pages.replace("{pages}", &format!("pages_{run}")));
+        let (replayable, tuning) = (replayable(has_depth_limit), dialect.tune_run.replace("{run}", &run.to_string()));
         self.sql.script(&format!(
             "{tables} CREATE INDEX replay_{run} ON pages_{run} (fingerprint) WHERE {replayable}; {tuning}"
         ))

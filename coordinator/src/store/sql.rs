@@ -17,12 +17,14 @@ pub enum Value<'a> {
 /// The words that differ between databases.
 pub struct Dialect {
     /// Replacements for the placeholders in `schema.rs`.
-    pub schema_words: [(&'static str, &'static str); 4],
+    pub schema_words: [(&'static str, &'static str); 5],
     /// The database's clock, in Unix milliseconds, or NULL if ours is the same.
     pub now_ms: &'static str,
     pub begin: &'static str,
-    /// Run on each new `{pages}` table.
-    pub tune_pages: &'static str,
+    /// Run on the new tables of each `{run}`.
+    pub tune_run: &'static str,
+    /// Gives `seen_{run}` its index, if it has none.
+    pub index_seen: &'static str,
     /// Ends the transactions that earlier leaders, if frozen, would hold their locks in for ever.
     pub evict_writers: &'static str,
 }

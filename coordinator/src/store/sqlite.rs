@@ -23,10 +23,17 @@ const ROWS_PER_INSERT: usize = 32;
 const MAX_IDLE_CONNECTIONS: usize = 4;
 
 const DIALECT: Dialect = Dialect {
-    schema_words: [("{int}", "INTEGER"), ("{bytes}", "BLOB"), ("{key}", "BLOB"), ("{clustered}", "WITHOUT ROWID")],
+    schema_words: [
+        ("{int}", "INTEGER"),
+        ("{bytes}", "BLOB"),
+        ("{key}", "BLOB"),
+        ("{clustered}", "WITHOUT ROWID"),
+        ("{keyed}", "PRIMARY KEY"),
+    ],
     now_ms: "NULL",
     begin: "BEGIN IMMEDIATE",
-    tune_pages: "",
+    tune_run: "",
+    index_seen: "",
     evict_writers: "",
 };
 
