@@ -61,6 +61,27 @@ impl Proxy {
     }
 }
 
+/// How a request through a proxy ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    Carried,
+    /// By the proxy's fault or the site's.
+    Failed,
+    Dead,
+}
+
+impl Sign {
+    /// From the status of the answer. A proxy gives a gateway's error in the site's place.
+    pub fn of(status: Result<u32, &Failure>) -> Self {
+        match status {
+            Err(failure) if failure.kind() == FailureKind::Proxy => Self::Dead,
+            Err(failure) if failure.is_of_the_network() && !failure.is_final => Self::Failed,
+            Ok(502..=504) => Self::Failed,
+            _ => Self::Carried,
+        }
+    }
+}
+
 /// What a request has shown about its proxy.
 #[derive(Debug, PartialEq)]
 pub enum Finding {
@@ -135,9 +156,9 @@ impl Rota {
     }
 
     /// Takes in how a request that lasted `took` ended.
-    pub fn judge(&mut self, at: usize, failure: Option<&Failure>, took: Duration, now: Instant) -> Finding {
-        let is_dead = failure.is_some_and(|failure| failure.kind() == FailureKind::Proxy);
-        if !is_dead && !failure.is_some_and(|failure| failure.is_of_the_network() && !failure.is_final) {
+    pub fn judge(&mut self, at: usize, sign: Sign, took: Duration, now: Instant) -> Finding {
+        let is_dead = sign == Sign::Dead;
+        if sign == Sign::Carried {
             let proxy = &mut self.proxies[at];
             *proxy = Proxy { load: proxy.load, last_answer: Some(now), ..Proxy::default() };
             return Finding::Stands;
@@ -192,9 +213,8 @@ mod tests {
 
     #[test]
     fn a_dead_site_never_sets_the_last_proxy_aside() {
-        let (mut rota, now, refused) =
-            (Rota::new(2, ProxyLimits::default()), Instant::now(), Failure::new(FailureKind::Connect, ""));
-        assert_eq!([0, 1].map(|at| rota.judge(at, Some(&refused), SECOND, now)), [Finding::Doubtful, Finding::Stands]);
+        let (mut rota, now) = (Rota::new(2, ProxyLimits::default()), Instant::now());
+        assert_eq!([0, 1].map(|at| rota.judge(at, Sign::Failed, SECOND, now)), [Finding::Doubtful, Finding::Stands]);
         assert_eq!([A, A].map(|domain| rota.take(domain, now)), [Some(1), Some(1)]);
     }
 }

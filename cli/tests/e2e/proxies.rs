@@ -120,3 +120,23 @@ fn a_silent_proxy_costs_no_url_even_beside_dead_sites() {
         assert_eq!(crawled.records().iter().filter(|record| record["status"] == 200).count(), 6);
     }
 }
+
+#[test]
+fn a_proxy_that_answers_503_to_everything_costs_no_url() {
+    let (site, live, broken) = (Site::tree(20, 0), Proxy::start(false), Site::serve(|_| Reply::status(503)));
+    let pool = format!("--proxy 127.0.0.1:{} --proxy 127.0.0.1:{}", broken.port, live.port);
+    for [for_worker, for_crawl] in [[&pool, ""], ["", &pool]] {
+        let cluster = Cluster::start(0);
+        let _worker = cluster.user.start_worker(for_worker);
+        let crawled = cluster.user.ok(&format!("crawl {} --retries 0 {for_crawl}", site.url("/")));
+        assert_eq!(crawled.records().iter().filter(|record| record["status"] == 200).count(), 20);
+    }
+}
+
+#[test]
+fn a_sole_proxy_that_hangs_up_pauses_the_crawl() {
+    let (site, hanging_up) = (Site::tree(3, 0), TcpListener::bind("127.0.0.1:0").unwrap());
+    let crawl = format!("crawl {} --retries 0 --proxy {}", site.url("/"), hanging_up.local_addr().unwrap());
+    std::thread::spawn(move || hanging_up.incoming().for_each(drop));
+    User::new().run(&crawl).expect(1, "closes every connection");
+}

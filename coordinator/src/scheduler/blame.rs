@@ -5,7 +5,10 @@
 use std::time::{Duration, Instant};
 
 use trawlnet_proto::{Outcome, outcome};
-use trawlnet_shared::{proxies::Finding, spec::MAX_DURATION};
+use trawlnet_shared::{
+    proxies::{Finding, Sign},
+    spec::MAX_DURATION,
+};
 
 use super::{Errand, Scheduler, Ticket, WorkerId};
 
@@ -22,7 +25,8 @@ impl Scheduler {
             Some((at, share)) => {
                 let span = |micros| Duration::from_micros(micros).min(MAX_DURATION);
                 share.proxies.sent(at, ticket.domain, now.checked_sub(span(outcome.sent_ago_us)).unwrap_or(now));
-                share.proxies.judge(at, outcome.failure(), span(outcome.took_us), now)
+                let status = outcome.answer().map_or(0, |answer| answer.status);
+                share.proxies.judge(at, Sign::of(outcome.failure().map_or(Ok(status), Err)), span(outcome.took_us), now)
             }
             None if outcome.proxy_is_in_doubt => Finding::Doubtful,
             None => Finding::Stands,

@@ -7,7 +7,7 @@ use std::{
         Arc, Mutex, MutexGuard,
         atomic::{AtomicU64, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use foldhash::{HashSet, fast::FixedState};
@@ -38,6 +38,7 @@ const HTTP2_CONNECTION_WINDOW: u32 = 1 << 30;
 
 /// A network that has only a proxy often has no DNS either.
 const PATIENCE_BEHIND_PROXY: Duration = Duration::from_secs(3);
+const ASK_AGAIN_AFTER: Duration = Duration::from_secs(15);
 const UNANSWERED_NAMES: usize = 4096;
 
 static CLIENTS_MADE: AtomicU64 = AtomicU64::new(0);
@@ -52,11 +53,11 @@ pub struct Client {
     pub proxies: Vec<Url>,
     /// Proxies that have carried an answer.
     answering: Mutex<HashSet<Url>>,
-    /// Names that local DNS was silent on, so that not every request waits for it again.
-    unanswered: Mutex<LruCache<String, ()>>,
+    /// Names that local DNS was silent on, and when, so that not every request waits for it again.
+    unanswered: Mutex<LruCache<String, Instant>>,
     tls: rustls::ClientConfig,
     default_headers: HeaderMap,
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 impl Client {
@@ -93,13 +94,13 @@ impl Client {
     pub async fn check_behind_proxy(&self, url: &Url) -> Result<(), Failure> {
         let Some(name) = url.host_str().filter(|host| spelled_address(host).is_none()) else { return Ok(()) };
         let unanswered = || self.unanswered.lock().expect("no panic holds it");
-        if unanswered().get(name).is_some() {
+        if unanswered().get(name).is_some_and(|then| then.elapsed() < ASK_AGAIN_AFTER) {
             return Ok(());
         }
         let addresses = match tokio::time::timeout(PATIENCE_BEHIND_PROXY, self.names.addresses(name)).await {
             Ok(Ok(addresses)) => addresses,
             Ok(Err(failure)) if !failure.unreached => Vec::new(),
-            _ => (unanswered().insert(name.into(), ()), Vec::new()).1,
+            _ => (unanswered().insert(name.into(), Instant::now()), Vec::new()).1,
         };
         addresses.into_iter().try_for_each(|address| self.names.guard.check(address, false))
     }

@@ -26,7 +26,7 @@ impl Tools {
         loop {
             let turn = pool.turn(DomainKey::of(url.as_str())).await?;
             let result = self.through((turn.at, turn.url()), url.clone(), job).await;
-            match (turn.end(result.as_ref().err()), result) {
+            match (turn.end(&result), result) {
                 (Finding::Dead, Err(dead)) => tracing::warn!("a proxy is set aside: {}", dead.message),
                 (finding, result) => {
                     job.fetched.outcome.proxy_is_in_doubt = finding == Finding::Doubtful;

@@ -12,16 +12,17 @@ use tokio::{
     sync::Notify,
     time::{timeout, timeout_at},
 };
-use trawlnet_proto::{Failure, FailureKind, ProxyLimits};
+use trawlnet_proto::{Answer, Failure, FailureKind, ProxyLimits};
 use trawlnet_shared::{
     identity::DomainKey,
-    proxies::{self, Finding, Rota},
+    proxies::{self, Finding, Rota, Sign},
 };
 use url::Url;
 
 use super::dns::Names;
 
 const TEST_TIMEOUT: Duration = Duration::from_secs(2);
+const HANG_UP_PATIENCE: Duration = Duration::from_millis(200);
 const SOCKS_PORT: u16 = 1080;
 
 /// For the crawls that bring none.
@@ -120,9 +121,10 @@ impl Turn {
         &self.pool.urls[self.at]
     }
 
-    pub fn end(self, failure: Option<&Failure>) -> Finding {
-        let finding = self.pool.rota().judge(self.at, failure, self.began.elapsed(), Instant::now());
-        *self.pool.last_failure() = failure.filter(|_| finding == Finding::AllDead).cloned();
+    pub fn end(self, result: &Result<Answer, Failure>) -> Finding {
+        let sign = Sign::of(result.as_ref().map(|answer| answer.status));
+        let finding = self.pool.rota().judge(self.at, sign, self.began.elapsed(), Instant::now());
+        *self.pool.last_failure() = result.as_ref().err().filter(|_| finding == Finding::AllDead).cloned();
         finding
     }
 }
@@ -149,7 +151,11 @@ pub async fn test(proxy: &Url, names: &Names) -> Result<(), Failure> {
     let found = found.map_err(|failure| dead(proxy, &format!("cannot be found: {}", failure.message)))?;
     let addresses = Vec::from_iter(found.into_iter().map(|address| SocketAddr::new(address, port)));
     match timeout(TEST_TIMEOUT, TcpStream::connect(&*addresses)).await {
-        Ok(Ok(_)) => Ok(()),
+        // A port that is forwarded to a proxy that has gone hangs up before it is asked anything.
+        Ok(Ok(socket)) => match timeout(HANG_UP_PATIENCE, socket.peek(&mut [0])).await {
+            Ok(Ok(0) | Err(_)) => Err(dead(proxy, "closes every connection")),
+            _ => Ok(()),
+        },
         Ok(Err(error)) => Err(dead(proxy, &format!("takes no connection: {error}"))),
         Err(_) => Err(dead(proxy, "takes no connection in time")),
     }
