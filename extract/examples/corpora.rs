@@ -74,8 +74,7 @@ fn robots(check: &Value, file: &[u8]) -> (Value, Value) {
 
 fn listing(case: &Value, body: &[u8], key: &str) -> (Value, Value) {
     let url = case["url"].as_str().unwrap_or("http://feed.test/").parse().expect("a URL");
-    let response = Response { url: &url, content_type: None, refresh: None, body };
-    let lines = Format::of(body).and_then(|format| format.entries(&response).ok()?).unwrap_or_default();
+    let lines = Format::of(body).and_then(|format| format.entries(body, &url, None).ok()?).unwrap_or_default();
     let expected = case[key].as_array().into_iter().flatten().filter_map(as_link);
     (lines.lines().filter_map(|line| line.split('\t').next()).collect(), expected.collect())
 }

@@ -22,10 +22,11 @@ pub fn decode<'a>(body: &'a [u8], content_type: Option<&str>) -> Cow<'a, str> {
     declared.unwrap_or_else(|| guess(body)).decode_with_bom_removal(body).0
 }
 
-/// The same for a sitemap or feed, which is no HTML whatever its header says.
-pub(crate) fn decode_listing<'a>(body: &'a [u8], content_type: Option<&str>) -> Cow<'a, str> {
-    let declared = certain(body, content_type).or_else(|| xml_declaration(body.trim_ascii_start()));
-    declared.unwrap_or_else(|| guess(body)).decode_with_bom_removal(body).0
+/// The encoding of a sitemap or feed, from its start. It is no HTML, whatever its header says.
+pub(crate) fn of_listing(start: &[u8], content_type: Option<&str>, is_whole: bool) -> &'static Encoding {
+    let declared = certain(start, content_type).or_else(|| xml_declaration(start.trim_ascii_start()));
+    let whole_characters = if is_whole { start.len() } else { start.iter().rposition(u8::is_ascii).unwrap_or(0) };
+    declared.unwrap_or_else(|| guess(&start[..whole_characters]))
 }
 
 /// The encoding that nothing in the markup can change.

@@ -42,6 +42,17 @@ impl Media {
         })
     }
 
+    /// Whether a server may send a sitemap or feed under this type by no great mistake.
+    pub fn may_be_listing(content_type: Option<&str>) -> bool {
+        let is_of_any_file =
+            |media: &str| ["octet-stream", "gzip", "rss", "atom"].iter().any(|word| media.contains(word));
+        match Self::declared(content_type) {
+            Some(Media::Html) => false,
+            Some(Media::Other) => content_type.is_some_and(|media| is_of_any_file(&media.to_ascii_lowercase())),
+            Some(Media::Text) | None => true,
+        }
+    }
+
     /// Identifies a body of unknown type, by section 7.1 of the WHATWG MIME Sniffing standard.
     pub fn sniff(body: &[u8]) -> Media {
         let header = &body[..body.len().min(RESOURCE_HEADER)];

@@ -189,3 +189,18 @@ fn a_sitemap_s_entries_go_by_its_shortest_path() {
     let crawled = User::new().ok(&format!("crawl {} --per-domain 8 --max-depth 2", site.url("/")));
     assert!(crawled.paths().contains(&"/deep".into()));
 }
+
+#[test]
+fn a_linked_listing_is_known_by_its_content_whatever_its_type_and_size() {
+    let feed = "<rss version='2.0'><channel><item><link>/fed</link></item></channel></rss>";
+    let long = sitemap("urlset", "url", ["/first", &" ".repeat(3 << 20), "/last"]);
+    let site = Site::of([
+        ("/", Reply::links(["feed", "map", "stored"])),
+        ("/feed", Reply::of("application/octet-stream", feed)),
+        ("/map", Reply::of("text/xml", &long)),
+        ("/stored", Reply::of("text/xml", gzip(long.replace("/last", "/zipped"))).header("Content-Encoding", "gzip")),
+    ]);
+    let crawled = User::new().ok(&format!("crawl {} --max-body 1KB", site.url("/")));
+    assert_eq!(crawled.paths(), ["/", "/fed", "/feed", "/first", "/last", "/map", "/stored", "/zipped"]);
+    assert_eq!(crawled.record(&site.url("/map"))["size"], long.len());
+}

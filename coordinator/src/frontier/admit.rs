@@ -83,13 +83,7 @@ impl Frontier {
     /// Offers all that a page leads to.
     pub(super) fn offer_links(&mut self, page: &Record, page_rank: Rank) {
         if let Some(leads) = &page.leads {
-            let lister = Lister {
-                url: &page.url,
-                rank: page_rank,
-                is_given: page_rank <= Rank::SEED_DETOUR,
-                steps: 0,
-                cookies_changed: false,
-            };
+            let lister = Lister { url: &page.url, rank: page_rank, is_given: page_rank <= Rank::SEED_DETOUR, steps: 0 };
             self.offer_feeds(&leads.feeds, &lister, page.nofollow);
             self.offer_entries(leads, &lister);
         }

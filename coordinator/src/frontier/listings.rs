@@ -33,8 +33,6 @@ pub struct Lister<'a> {
     /// It is a seed, or a seed lists it.
     pub is_given: bool,
     pub steps: u32,
-    /// By its redirect, so a URL that was read before may now answer differently.
-    pub cookies_changed: bool,
 }
 
 /// How the request for a sitemap ended.
@@ -65,24 +63,29 @@ impl Frontier {
 
     /// Those that the page's robots.txt names, and `/sitemap.xml`.
     pub fn offer_sitemaps(&mut self, page: &str, page_rank: Rank, named: &[String]) {
-        let robots = [Parts::of(page).origin, robots::PATH].concat();
+        let origin = Parts::of(page).origin;
         // Only the cache holds this key. If that forgets it, the sitemaps turn out to have been seen.
-        let done = Fingerprint::of(&robots).as_sitemap(u64::MAX >> 1);
+        let done = Fingerprint::of(origin).as_sitemap(u64::MAX >> 1);
         if matches!(self.seen.recall(done), Recall::Seen(_)) {
             return;
         }
         self.seen.learn(done, Rank::SEED);
+        let robots = [origin, robots::PATH].concat();
         let Ok(base) = Url::parse(&robots) else { return };
-        let lister =
-            Lister { url: &robots, rank: page_rank.of_links(), is_given: false, steps: 0, cookies_changed: false };
+        let lister = Lister { url: &robots, rank: page_rank.of_links(), is_given: false, steps: 0 };
         let resolve = |reference: &str| base.join(reference).ok().and_then(fetchable);
         for (url, turn) in named.iter().filter_map(|reference| resolve(reference)).zip(0..) {
             self.offer_sitemap(url.as_str(), Role::Sitemap, turn, &lister);
         }
-        self.offer_sitemap(&[Parts::of(page).origin, "/sitemap.xml"].concat(), Role::GuessedSitemap, 0, &lister);
+        self.offer_sitemap(&[origin, "/sitemap.xml"].concat(), Role::GuessedSitemap, 0, &lister);
     }
 
     fn offer_sitemap(&mut self, url: &str, role: Role, turn: u32, lister: &Lister) {
+        self.offer_sitemap_again(url, role, turn, lister, 0);
+    }
+
+    /// Each `visit` is read anew, because a URL may answer differently once cookies have changed.
+    fn offer_sitemap_again(&mut self, url: &str, role: Role, turn: u32, lister: &Lister, visit: u32) {
         let (rank, page) = (lister.rank.max(Rank(1)), Fingerprint::of(url));
         // A seed is read as a sitemap anyway, if it is one.
         if self.is_too_deep(rank) || matches!(self.seen.recall(page), Recall::Seen(Rank::SEED)) {
@@ -93,7 +96,7 @@ impl Frontier {
         // It is read once for each standing that could change what its entries lead to.
         let depth = self.run.spec().frontier().max_depth.map_or(1, |_| rank.depth());
         let standing = if role == Role::SeedsSitemap { 0 } else { u64::from(depth) };
-        let key = page.as_sitemap(standing | u64::from(if lister.cookies_changed { lister.steps } else { 0 }) << 32);
+        let key = page.as_sitemap(standing | u64::from(visit) << 32);
         let recall = self.seen.recall(key);
         self.consider(key, offer, recall);
     }
@@ -135,7 +138,7 @@ impl Frontier {
     pub fn finish_sitemap(&mut self, mut queued: Queued, end: SitemapEnd) {
         let steps = self.dequeue(&mut queued).chain_length;
         let Queued { url, rank, parent, role, .. } = queued;
-        let lister = Lister { url: &url, rank, is_given: role == Role::SeedsSitemap, steps, cookies_changed: false };
+        let lister = Lister { url: &url, rank, is_given: role == Role::SeedsSitemap, steps };
         let unread = |cause: &str| Reason::UnreadSitemap { cause: cause.into() };
         let reason = match end {
             SitemapEnd::Read(leads) => {
@@ -148,7 +151,7 @@ impl Frontier {
                 unread("indexes lead to ever more indexes, and to no page")
             }
             SitemapEnd::Moved { target, cookies_changed } if cookies_changed || target != url => {
-                return self.offer_sitemap(&target, role, 0, &Lister { cookies_changed, ..lister });
+                return self.offer_sitemap_again(&target, role, 0, &lister, if cookies_changed { steps } else { 0 });
             }
             SitemapEnd::Moved { .. } => unread("it redirects to itself"),
             SitemapEnd::Absent(_) | SitemapEnd::Unwanted if role == Role::GuessedSitemap => return,

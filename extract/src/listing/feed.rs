@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::stream::Stream;
 use super::xml::{Field, Shape, visit_entries};
 use super::{Entries, Format};
 use crate::limits::Limit;
@@ -16,7 +17,7 @@ use crate::limits::Limit;
 const RSS: Shape = Shape { entries: &["item"], fields: &["title", "link", "guid", "pubDate", "dc:date"] };
 const ATOM: Shape = Shape { entries: &["entry"], fields: &["title", "link", "published", "updated"] };
 
-pub(super) fn read_xml(xml: &str, format: Format, url: &Url, entries: &mut Entries) -> Result<(), Limit> {
+pub(super) fn read_xml(xml: &mut Stream, format: Format, url: &Url, entries: &mut Entries) -> Result<(), Limit> {
     let (shape, opening, closing) = match format {
         Format::Atom => (ATOM, "<feed><entry>", "</entry></feed>"),
         _ => (RSS, r#"<rss version="2.0"><channel><item>"#, "</item></channel></rss>"),

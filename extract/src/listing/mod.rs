@@ -4,10 +4,11 @@
 mod feed;
 mod repair;
 mod sitemap;
+mod stream;
 mod xml;
 
 use std::borrow::Cow;
-use std::io::Read;
+use std::io::BufRead;
 
 use encoding_rs::Encoding;
 use flate2::bufread::MultiGzDecoder;
@@ -15,8 +16,9 @@ use url::Url;
 
 pub use crate::limits::LISTING_BYTES as MAX_BYTES;
 use crate::limits::{self, Limit, TooComplex};
+use crate::links;
 use crate::text::collapse_whitespace;
-use crate::{Response, charset, links};
+use stream::Stream;
 
 /// How much of a body [`Format::of`] needs to see.
 pub const SNIFF_BYTES: usize = 4096;
@@ -77,34 +79,30 @@ impl Format {
         matches!(self, Self::Rss | Self::Atom | Self::JsonFeed)
     }
 
-    /// A line for each entry: its absolute URL, a tab, its date, a tab, its title. `None` if a gzip file holds more
-    /// than [`MAX_BYTES`].
-    pub fn entries(self, response: &Response<'_>) -> Result<Option<String>, TooComplex> {
-        let body = gunzip(response.body, MAX_BYTES + 1);
-        if body.len() > MAX_BYTES {
-            return Ok(None);
-        }
-        // A header describes the gzip file, and not the text within.
-        let content_type = response.content_type.filter(|_| !response.body.starts_with(GZIP_MAGIC));
-        let (text, mut entries) = (charset::decode_listing(&body, content_type), Entries::default());
+    /// A line for each entry: its absolute URL, a tab, its date, a tab, its title. `None` if there is more than
+    /// [`MAX_BYTES`] to read. The body is parsed as it arrives, and ends where reading it fails.
+    pub fn entries(
+        self,
+        body: impl BufRead,
+        url: &Url,
+        content_type: Option<&str>,
+    ) -> Result<Option<String>, TooComplex> {
+        let (mut text, mut entries) = (Stream::new(body, content_type), Entries::default());
         match self {
-            Self::Sitemap | Self::SitemapIndex => sitemap::read_xml(&text, response.url, &mut entries),
-            Self::Text => sitemap::read_text(&text, response.url, &mut entries),
-            Self::Rss | Self::Atom => feed::read_xml(&text, self, response.url, &mut entries),
-            Self::JsonFeed => feed::read_json(&text, response.url, &mut entries),
+            Self::Sitemap | Self::SitemapIndex => sitemap::read_xml(&mut text, url, &mut entries),
+            Self::Text => sitemap::read_text(&mut text, url, &mut entries),
+            Self::Rss | Self::Atom => feed::read_xml(&mut text, self, url, &mut entries),
+            Self::JsonFeed => text.windows(|json, is_whole| {
+                if is_whole { feed::read_json(json, url, &mut entries) } else { Ok(()) }.map(|()| 0)
+            }),
         }?;
-        Ok(Some(entries.lines))
+        Ok((text.bytes_read <= MAX_BYTES).then_some(entries.lines))
     }
 }
 
 /// As much of a gzip file as can be read, up to the limit. Any other body stays as it is.
 fn gunzip(body: &[u8], limit: usize) -> Cow<'_, [u8]> {
-    if !body.starts_with(GZIP_MAGIC) {
-        return body.into();
-    }
-    let mut text = Vec::new();
-    MultiGzDecoder::new(body).take(limit as u64).read_to_end(&mut text).ok();
-    text.into()
+    if body.starts_with(GZIP_MAGIC) { stream::read_up_to(MultiGzDecoder::new(body), limit).into() } else { body.into() }
 }
 
 #[derive(Default)]

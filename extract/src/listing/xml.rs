@@ -5,7 +5,8 @@ use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use url::Url;
 
-use super::repair::escape_stray_brackets;
+use super::repair::whole_entries;
+use super::stream::Stream;
 use crate::limits::Limit;
 
 const MAX_FIELDS: usize = 64;
@@ -53,18 +54,37 @@ pub(super) fn root_name(markup: &[u8]) -> Option<String> {
 
 /// Gives each entry's fields, with the base of its URLs.
 pub(super) fn visit_entries(
-    xml: &str,
+    xml: &mut Stream,
     url: &Url,
     shape: &Shape,
     mut visit: impl FnMut(&Url, &[Field<'_>]) -> Result<(), Limit>,
 ) -> Result<(), Limit> {
-    let xml = escape_stray_brackets(xml);
-    let (mut base, mut prefix, mut entry) = (url.clone(), None::<String>, None::<Entry>);
+    let mut root = Root { base: url.clone(), prefix: None };
+    xml.windows(|text, is_last| {
+        let (repaired, length) = whole_entries(text, shape.entries, is_last);
+        visit_window(&repaired, &mut root, shape, &mut visit).map(|()| length)
+    })
+}
+
+/// What holds for every entry.
+struct Root {
+    base: Url,
+    /// Absent until the root element is met.
+    prefix: Option<String>,
+}
+
+fn visit_window(
+    xml: &str,
+    Root { base, prefix }: &mut Root,
+    shape: &Shape,
+    visit: &mut impl FnMut(&Url, &[Field<'_>]) -> Result<(), Limit>,
+) -> Result<(), Limit> {
+    let mut entry = None::<Entry>;
     let mut finish = |entry: Option<Entry>, base: &Url| match entry.filter(|entry| !entry.fields.is_empty()) {
         Some(entry) => visit(rebase(base, &entry.tag).as_ref().unwrap_or(base), &entry.fields),
         None => Ok(()),
     };
-    for event in events(&xml) {
+    for event in events(xml) {
         let among = |names: &[&'static str], name: &str| {
             let name = prefix.as_deref().and_then(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
             names.iter().copied().find(|known| known.eq_ignore_ascii_case(name))
@@ -72,18 +92,21 @@ pub(super) fn visit_entries(
         match (event, &mut entry) {
             (Event::Start(root), _) if prefix.is_none() => {
                 // RSS 1.0 has its root in another namespace than its entries, which then have no prefix to lose.
-                prefix = Some(root.name().0.split_inclusive(':').find(|part| part.ends_with(':')).unwrap_or("").into());
-                base = rebase(&base, &root).unwrap_or(base);
+                *prefix =
+                    Some(root.name().0.split_inclusive(':').find(|part| part.ends_with(':')).unwrap_or("").into());
+                *base = rebase(base, &root).unwrap_or_else(|| base.clone());
             }
             (Event::Start(tag), None | Some(Entry { passing_over: None, .. }))
                 if among(shape.entries, tag.name().0).is_some() =>
             {
-                finish(entry.replace(Entry { tag, fields: Vec::new(), open: None, passing_over: None }), &base)?;
+                finish(entry.replace(Entry { tag, fields: Vec::new(), open: None, passing_over: None }), base)?;
             }
-            (Event::Start(tag), None) if tag.name().0 == "channel" => base = rebase(&base, &tag).unwrap_or(base),
+            (Event::Start(tag), None) if tag.name().0 == "channel" => {
+                *base = rebase(base, &tag).unwrap_or_else(|| base.clone())
+            }
             (Event::End(end), Some(current)) if end.name() == current.tag.name() => {
                 current.close_field();
-                finish(entry.take(), &base)?;
+                finish(entry.take(), base)?;
             }
             (Event::Start(tag), Some(current)) => current.start(among(shape.fields, tag.name().0), tag),
             (Event::End(end), Some(current)) => {
@@ -102,7 +125,7 @@ pub(super) fn visit_entries(
         }
     }
     // Where the document is cut off, an open field may hold half a URL, and is dropped.
-    finish(entry, &base)
+    finish(entry, base)
 }
 
 impl<'a> Entry<'a> {

@@ -6,7 +6,7 @@ use trawlnet_extract::{Extractor, Response};
 
 fn read(body: impl AsRef<[u8]>) -> Option<String> {
     let (url, body) = ("http://a.test/news/feed".parse().unwrap(), body.as_ref());
-    Format::of(body)?.entries(&Response { url: &url, content_type: None, refresh: None, body }).ok()?
+    Format::of(body)?.entries(body, &url, None).ok()?
 }
 
 fn urls(body: impl AsRef<[u8]>) -> Vec<String> {
@@ -136,4 +136,18 @@ fn repetition_costs_no_more_than_its_length() {
         let body = format!("{root}<item><entry><url><title>{}", piece.repeat(100_000 / piece.len()));
         assert!(read(&body).unwrap().len() < 4 * body.len(), "{root}{piece}");
     }
+}
+
+#[test]
+fn no_entry_is_lost_or_invented_between_two_windows() {
+    let mut rng = Rng::with_seed(7);
+    let (mut xml, mut text, mut wanted) = (String::from("<s:urlset>"), String::new(), Vec::new());
+    for n in 0..3000 {
+        let filler = "é".repeat(rng.usize(..1200));
+        xml += &format!("<!-- <s:url><s:loc>/no</s:loc></s:url>{filler} --><s:url><s:loc>/{n}</s:loc> < </s:url>");
+        text += &format!("http://a.test/{n}\r\n{filler}\n");
+        wanted.push(format!("/{n}"));
+    }
+    assert_eq!(urls(xml), wanted);
+    assert_eq!(urls(text), wanted);
 }

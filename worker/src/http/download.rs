@@ -34,9 +34,11 @@ impl<'a> Download<'a> {
         Self { response, timeout, deadline: began + timeout, budget, loan, body: Pieces::default(), is_whole: false }
     }
 
-    /// Enough to sniff, of what has been read. Still encoded.
-    pub fn start(&self) -> &[u8] {
-        self.body.whole_chunk.as_deref().or(self.body.pieces.first().map(Vec::as_slice)).unwrap_or_default()
+    /// What has been read. Still encoded.
+    pub fn so_far(&mut self) -> Bytes {
+        let joined = self.take();
+        self.body.push(joined.clone());
+        joined
     }
 
     pub fn take(&mut self) -> Bytes {
@@ -48,17 +50,26 @@ impl<'a> Download<'a> {
         while !self.is_whole && self.body.length <= limit {
             // Only what has arrived is borrowed, or servers that promise much and stall would hold it all.
             if !self.loan.covers(self.body.length) {
-                let since = Instant::now();
-                Box::pin(self.loan.grow_to(self.body.length, self.budget)).await;
-                self.deadline += since.elapsed();
+                Box::pin(excused(&mut self.deadline, self.loan.grow_to(self.body.length, self.budget))).await;
             }
-            let chunk = timeout_at(self.deadline, self.response.chunk()).await;
-            match chunk.map_err(|_| failure::timed_out(self.timeout))?.map_err(failure::classify)? {
-                Some(chunk) => self.body.push(chunk),
-                None => self.is_whole = true,
+            if let Some(chunk) = self.next_chunk().await? {
+                self.body.push(chunk);
             }
         }
         Ok(())
+    }
+
+    /// It is not kept here.
+    pub async fn next_chunk(&mut self) -> Result<Option<Bytes>, Failure> {
+        let chunk = timeout_at(self.deadline, self.response.chunk()).await;
+        let chunk = chunk.map_err(|_| failure::timed_out(self.timeout))?.map_err(failure::classify)?;
+        self.is_whole = chunk.is_none();
+        Ok(chunk)
+    }
+
+    /// Waits for something of our own, which the site's time does not run for.
+    pub async fn wait_for<T>(&mut self, ours: impl Future<Output = T>) -> T {
+        excused(&mut self.deadline, ours).await
     }
 
     /// Returns whether it fits the limit. A body that says that it will not is not read.
@@ -77,6 +88,12 @@ impl<'a> Download<'a> {
             _ => declared,
         }
     }
+}
+
+async fn excused<T>(deadline: &mut Instant, wait: impl Future<Output = T>) -> T {
+    let (since, result) = (Instant::now(), wait.await);
+    *deadline += since.elapsed();
+    result
 }
 
 /// Many large bodies that each grew in one buffer would leave the heap full of holes.

@@ -67,6 +67,10 @@ pub fn listing_too_large() -> Failure {
     Failure::new(FailureKind::TooLarge, format!("a sitemap or feed may hold {limit} at most"))
 }
 
+pub fn too_complex(error: trawlnet_extract::TooComplex) -> Failure {
+    Failure::new(FailureKind::TooComplex, error.to_string())
+}
+
 pub fn crashed() -> Failure {
     Failure::new(FailureKind::Internal, "trawlnet failed on this page; please report it")
 }

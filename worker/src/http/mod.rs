@@ -7,6 +7,7 @@ mod dns;
 mod download;
 mod failure;
 mod headers;
+mod listing;
 mod network;
 mod on_sent;
 mod page;
@@ -15,7 +16,7 @@ mod proxied;
 mod proxy;
 mod request;
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use futures_util::FutureExt;
 use prost::Message;
@@ -68,7 +69,6 @@ struct Tools {
     client: Client,
     requests: Requests,
     reader: Arc<PageReader>,
-    timeout: Duration,
 }
 
 #[derive(Default)]
@@ -93,8 +93,8 @@ struct Job {
 impl Fetcher {
     pub fn new(spec: &Spec, machine: &Arc<Machine>) -> Self {
         let tools = Client::new(spec, machine).and_then(|client| {
-            let (requests, timeout) = (Requests::new(spec.access()), Duration::from_millis(spec.pace().timeout_ms));
-            Ok(Tools { machine: machine.clone(), client, requests, reader: Arc::new(PageReader::new(spec)?), timeout })
+            let requests = Requests::new(spec.access());
+            Ok(Tools { machine: machine.clone(), client, requests, reader: Arc::new(PageReader::new(spec)?) })
         });
         Self(tools.map_err(|problem| Failure::new(FailureKind::Internal, problem)))
     }
@@ -160,8 +160,8 @@ impl Tools {
         let (client, began) = (self.client.for_origin(&url, via, &self.machine)?, Instant::now());
         let mut request = self.requests.build(url, &job.task, job.cookies.as_deref());
         *request.body_mut() = job.on_sent.take().map(|callback| reqwest::Body::wrap(OnSent::new(callback)));
-        let response = timeout_at(began + self.timeout, client.execute(request)).await;
-        let response = response.map_err(|_| failure::timed_out(self.timeout))?.map_err(failure::classify)?;
+        let response = timeout_at(began + self.client.timeout, client.execute(request)).await;
+        let response = response.map_err(|_| failure::timed_out(self.client.timeout))?.map_err(failure::classify)?;
         self.machine.network.answered(response.remote_addr());
         let Fetched { outcome, cookies_from, is_robots, loan } = &mut job.fetched;
         outcome.pause_ms = headers::pause(response.status(), response.headers()).as_millis() as u64;
@@ -170,18 +170,15 @@ impl Tools {
             *cookies_from = (!outcome.set_cookies.is_empty()).then(|| response.url().clone());
         }
         let (mut answer, is_success) = (answer_of(&response), response.status().is_success());
-        let mut download = Download::new(response, began, self.timeout, &self.machine.budget, loan);
+        let mut download = Download::new(response, began, self.client.timeout, &self.machine.budget, loan);
         if *is_robots && is_success {
             download.read_up_to(robots::MAX_BYTES).await?;
             answer.body =
-                body::decode(download.take(), download.response.headers(), robots::MAX_BYTES, download.is_whole)?;
+                body::decode(&download.take(), download.response.headers(), robots::MAX_BYTES, download.is_whole)?;
             return Ok(answer);
         }
-        if !*is_robots
-            && answer.redirect.is_none()
-            && let Some(page) = self.reader.download(&mut download, &answer, job.task.purpose()).await?
-        {
-            return self.reader.read(answer, page).await;
+        if !*is_robots && answer.redirect.is_none() {
+            return self.reader.read(&mut download, answer, job.task.purpose()).await;
         }
         Ok(Answer { size: download.discard().await, ..answer })
     }

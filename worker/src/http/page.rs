@@ -5,15 +5,17 @@ use std::sync::{Arc, LazyLock};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, header::REFRESH};
 use tokio::sync::Semaphore;
-use trawlnet_extract::{
-    Extractor, Media, Response, TooComplex, header_forbids_following,
-    listing::{self, Format, SEARCH_BYTES, SNIFF_BYTES},
-};
-use trawlnet_proto::{Answer, Failure, FailureKind, Leads, Listing, Purpose, Spec};
+use trawlnet_extract::{Extractor, Media, Response, header_forbids_following, listing::SNIFF_BYTES};
+use trawlnet_proto::{Answer, Failure, FailureKind, Leads, Purpose, Spec};
 use trawlnet_shared::packed;
 use url::Url;
 
-use super::{body, download::Download, failure, headers};
+use super::{
+    body,
+    download::Download,
+    failure, headers,
+    listing::{self, Listings},
+};
 
 /// A larger page would hold up other requests for milliseconds, so it is read on another thread.
 const MAX_INLINE_BYTES: usize = 1 << 20;
@@ -24,17 +26,15 @@ const MAX_TITLE_BYTES: usize = 64 << 10;
 const MAX_TEXT_BYTES: usize = 64 << 20;
 
 static X_ROBOTS_TAG: HeaderName = HeaderName::from_static("x-robots-tag");
-static CORES: LazyLock<Semaphore> =
+pub static CORES: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(1, Into::into)));
 
-pub struct RawPage {
+struct RawPage {
     url: Url,
     headers: HeaderMap,
     /// `None` if it must be sniffed.
     media: Option<Media>,
     purpose: Purpose,
-    /// Its start shows a listing, which has a limit of its own.
-    is_listing: bool,
     raw: Bytes,
 }
 
@@ -45,8 +45,7 @@ pub struct PageReader {
     field_names: Vec<String>,
     keeps_bodies: bool,
     keeps_links: bool,
-    follows_sitemaps: bool,
-    follows_feeds: bool,
+    listings: Listings,
     max_body: usize,
 }
 
@@ -62,70 +61,53 @@ impl PageReader {
             field_names: extraction.fields.iter().map(|field| field.name.clone()).collect(),
             keeps_bodies: extraction.keep_bodies || extraction.with_html,
             keeps_links,
-            follows_sitemaps: frontier.follow_sitemaps,
-            follows_feeds: frontier.follow_feeds,
+            listings: Listings::of(frontier),
             max_body: spec.access().max_body_bytes as usize,
         })
     }
 
-    /// The whole body, unless its type or its start shows that it is not wanted.
-    pub async fn download(
-        &self,
+    /// Reads the whole body, unless its type or its start shows that it is not wanted.
+    pub async fn read(
+        self: &Arc<Self>,
         download: &mut Download<'_>,
-        answer: &Answer,
+        answer: Answer,
         purpose: Purpose,
-    ) -> Result<Option<RawPage>, Failure> {
-        let (media, is_encoded) =
-            (Media::declared(answer.content_type.as_deref()), body::is_encoded(download.response.headers()));
-        let may_list = purpose != Purpose::Page && self.reads_listings(answer);
-        if may_list || media.is_none() && !is_encoded {
-            download.read_up_to(if purpose == Purpose::Sitemap { SEARCH_BYTES } else { 2 * SNIFF_BYTES }).await?;
+    ) -> Result<Answer, Failure> {
+        let media = Media::declared(answer.content_type.as_deref());
+        let may_list = purpose != Purpose::Page || Media::may_be_listing(answer.content_type.as_deref());
+        if may_list && self.reads_listings(&answer) {
+            match self.listings.sniff(download, purpose).await {
+                Ok(Some(format)) => {
+                    let keep_up_to = if self.keeps_bodies && purpose != Purpose::Sitemap { self.max_body } else { 0 };
+                    return Box::pin(listing::read(download, format, keep_up_to, answer)).await;
+                }
+                Ok(None) => {}
+                // A file that was only looked into has answered all the same.
+                Err(_) if purpose == Purpose::Page && media == Some(Media::Other) => {
+                    return Ok(Answer { size: headers::declared_length(download.response.headers()), ..answer });
+                }
+                Err(failure) => return Err(failure),
+            }
         }
-        let is_listing = may_list && {
-            let start = Bytes::copy_from_slice(&download.start()[..download.start().len().min(SEARCH_BYTES)]);
-            let start = body::decode(start, download.response.headers(), SEARCH_BYTES, false)?;
-            // Brotli and zstd may give nothing until a large block is whole.
-            self.format_of(&start, purpose).is_some()
-                || start.is_empty() && !download.is_whole && media != Some(Media::Html)
-        };
+        let is_encoded = body::is_encoded(download.response.headers());
         let is_other = match media {
             Some(media) => media == Media::Other,
-            None => !is_encoded && !download.is_whole && Media::sniff(download.start()) == Media::Other,
+            None if is_encoded => false,
+            None => {
+                download.read_up_to(SNIFF_BYTES).await?;
+                !download.is_whole && Media::sniff(&download.so_far()) == Media::Other
+            }
         };
-        if !is_listing && (is_other || purpose == Purpose::Sitemap) {
-            return Ok(None);
+        if is_other || purpose == Purpose::Sitemap {
+            return Ok(Answer { size: download.discard().await, ..answer });
         }
-        let (limit, too_large) = self.limit(is_listing);
-        if !download.read_whole(limit).await? {
-            return Err(too_large());
+        if !download.read_whole(self.max_body).await? {
+            return Err(failure::too_large(self.max_body));
         }
         let (headers, url) = (std::mem::take(download.response.headers_mut()), download.response.url().clone());
-        Ok(Some(RawPage { url, headers, media, purpose, is_listing, raw: download.take() }))
-    }
-
-    fn limit(&self, is_listing: bool) -> (usize, impl Fn() -> Failure) {
-        let too_large =
-            move || if is_listing { failure::listing_too_large() } else { failure::too_large(self.max_body) };
-        (if is_listing { listing::MAX_BYTES } else { self.max_body }, too_large)
-    }
-
-    fn reads_listings(&self, answer: &Answer) -> bool {
-        (self.follows_sitemaps || self.follows_feeds) && (200..300).contains(&answer.status)
-    }
-
-    /// Any text may start with a URL, so a linked one is no sitemap. A feed may stand in for one.
-    fn format_of(&self, body: &[u8], purpose: Purpose) -> Option<Format> {
-        let is_named = purpose != Purpose::Page;
-        let found = Format::of(body).or_else(|| (purpose == Purpose::Sitemap).then(|| Format::search(body))?);
-        found.filter(|&format| match format.is_feed() {
-            true => self.follows_feeds || self.follows_sitemaps && is_named,
-            false => self.follows_sitemaps && (is_named || format != Format::Text),
-        })
-    }
-
-    pub async fn read(self: &Arc<Self>, answer: Answer, page: RawPage) -> Result<Answer, Failure> {
-        let likely_size = page.raw.len() * if body::is_encoded(&page.headers) { USUAL_COMPRESSION } else { 1 };
-        if likely_size <= MAX_INLINE_BYTES && !self.for_success.builds_dom() && !page.is_listing {
+        let page = RawPage { url, headers, media, purpose, raw: download.take() };
+        let likely_size = page.raw.len() * if is_encoded { USUAL_COMPRESSION } else { 1 };
+        if likely_size <= MAX_INLINE_BYTES && !self.for_success.builds_dom() {
             return self.read_here(answer, page);
         }
         let (reader, core) = (self.clone(), CORES.acquire().await);
@@ -133,16 +115,19 @@ impl PageReader {
         reading.await.unwrap_or_else(|_| Err(failure::crashed()))
     }
 
+    fn reads_listings(&self, answer: &Answer) -> bool {
+        self.listings.are_followed() && (200..300).contains(&answer.status)
+    }
+
     fn read_here(&self, mut answer: Answer, page: RawPage) -> Result<Answer, Failure> {
-        let (limit, too_large) = self.limit(page.is_listing);
-        let body = body::decode(page.raw, &page.headers, limit, true)?;
-        if body.len() > limit {
-            return Err(too_large());
+        let body = body::decode(&page.raw, &page.headers, self.max_body, true)?;
+        drop(page.raw);
+        if body.len() > self.max_body {
+            return Err(failure::too_large(self.max_body));
         }
         let media = page.media.unwrap_or_else(|| Media::sniff(&body));
         answer.size = Some(body.len() as u64);
-        if self.keeps_bodies && media != Media::Other && page.purpose != Purpose::Sitemap && body.len() <= self.max_body
-        {
+        if self.keeps_bodies && media != Media::Other {
             answer.body = packed::pack_body(&body);
         }
         let refresh = headers::all(&page.headers, &REFRESH).next();
@@ -152,32 +137,27 @@ impl PageReader {
             refresh: refresh.as_deref(),
             body: &body,
         };
-        let too_complex = |error: TooComplex| Failure::new(FailureKind::TooComplex, error.to_string());
+        // One that calls itself HTML, or a JSON Feed that says so only far down.
         if self.reads_listings(&answer)
-            && let Some(format) = self.format_of(&body, page.purpose)
+            && let Some(format) = self.listings.format_of(&body, page.purpose)
         {
-            let entries = format.entries(&response).map_err(too_complex)?.ok_or_else(failure::listing_too_large)?;
-            let listing = if format == Format::SitemapIndex { Listing::Sitemaps } else { Listing::Pages };
-            let leads = Leads { listing: listing.into(), entries: packed::pack_links(&entries), feeds: Vec::new() };
-            return Ok(Answer { leads: Some(leads.into()), ..answer });
+            return Ok(Answer { leads: listing::leads(&body[..], format, &page.url, &answer)?, ..answer });
         }
-        if body.len() > self.max_body {
-            return Err(failure::too_large(self.max_body));
-        }
-        if media != Media::Html || page.purpose == Purpose::Sitemap {
+        if media != Media::Html {
             return Ok(answer);
         }
         let extractor = if (200..300).contains(&answer.status) { &self.for_success } else { &self.for_errors };
-        let found = extractor.extract(&response).map_err(too_complex)?;
+        let found = extractor.extract(&response).map_err(failure::too_complex)?;
         answer.nofollow =
             found.nofollow || headers::all(&page.headers, &X_ROBOTS_TAG).any(|tag| header_forbids_following(&tag));
         if self.keeps_links {
             answer.links = packed::pack_links(&found.links);
         }
-        if self.follows_feeds && !found.feeds.is_empty() {
+        if self.listings.feeds && !found.feeds.is_empty() {
             answer.leads = Some(Leads { feeds: found.feeds, ..Leads::default() }.into());
         }
-        answer.title = found.title.map(|title| title[..title.floor_char_boundary(MAX_TITLE_BYTES)].to_owned());
+        answer.title = found.title;
+        answer.title.iter_mut().for_each(|title| title.truncate(title.floor_char_boundary(MAX_TITLE_BYTES)));
         if !found.fields.is_empty() {
             let fields = self.field_names.iter().cloned().zip(found.fields.into_iter().map(serde_json::Value::from));
             answer.fields = Some(serde_json::Value::Object(fields.collect()).to_string());
