@@ -1,12 +1,14 @@
 //! Worked examples of what the crate promises, by topic.
 
 mod charsets;
+mod chunks;
 mod directives;
 mod fields;
 mod limits;
 mod links;
 mod listings;
 mod media;
+mod simhashes;
 mod titles;
 
 use trawlnet_extract::{Extractor, Page, Response, TooComplex};
