@@ -1,94 +1,77 @@
 //! RFC 4180, with a column for each field, and no cell that a spreadsheet would run.
 
-use std::{borrow::Cow, io};
-
-use serde_json::{Map, Value};
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+};
 
 use crate::{
-    Cell, Table,
-    format::{Sink, Writer},
+    Row, Table,
+    format::Sink,
+    stream::{BUFFER_BYTES, Stream},
+    table::View,
 };
 
 pub struct Csv<T> {
-    table: Table<T>,
-    writer: csv::Writer<Writer>,
+    view: View<T>,
+    writer: csv::Writer<Stream>,
+    room: String,
 }
 
-impl<T> Csv<T> {
-    pub fn new(mut table: Table<T>, writer: Writer) -> io::Result<Self> {
-        table.columns.retain(|column| {
-            ["fields", "seed"].contains(&column.name) || !table.fields.iter().any(|field| field == column.name)
-        });
-        let mut csv = Self { table, writer: csv::WriterBuilder::new().buffer_capacity(256 << 10).from_writer(writer) };
-        for column in &csv.table.columns {
-            match column.name {
-                "fields" => csv.table.fields.iter().try_for_each(|name| csv.writer.write_field(&*inert(name)))?,
-                "seed" => csv
-                    .table
-                    .seed_columns
-                    .iter()
-                    .try_for_each(|name| csv.writer.write_field(&*inert(&heading(name, &csv.table))))?,
-                name => csv.writer.write_field(name)?,
-            }
-        }
-        csv.end_line()?;
-        csv.writer.flush().map(|()| csv)
+impl<T: Row> Csv<T> {
+    pub fn new(table: &Table<T>, stream: Stream) -> io::Result<Self> {
+        let mut writer = csv::WriterBuilder::new().buffer_capacity(BUFFER_BYTES).from_writer(stream);
+        write_line(&mut writer, table.flat.columns.iter().map(|column| &*column.name))?;
+        writer.flush()?;
+        Ok(Self { view: table.flat.clone(), writer, room: String::new() })
     }
+}
 
+impl<T: Row> Sink<T> for Csv<T> {
     fn push(&mut self, row: &T) -> io::Result<()> {
-        let mut put = |text: &str| self.writer.write_field(&*inert(text));
-        for column in &self.table.columns {
-            match (column.read)(row)? {
-                Cell::Null | Cell::Absent => put("")?,
-                Cell::Number(number) => put(&number.to_string())?,
-                Cell::Text(text) => put(&text)?,
-                Cell::Lines(lines) => put(lines.trim_end())?,
-                cell @ (Cell::Fields(object) | Cell::Seed(object)) => {
-                    let values: Map<_, _> = object.map(serde_json::from_str).transpose()?.unwrap_or_default();
-                    for name in
-                        if matches!(cell, Cell::Seed(_)) { &self.table.seed_columns } else { &self.table.fields }
-                    {
-                        put(values.get(name).and_then(Value::as_str).unwrap_or_default())?;
-                    }
-                }
-            }
-        }
-        self.end_line()
+        self.view.lines(row, |cells| {
+            cells.iter().try_for_each(|cell| self.writer.write_field(&*inert(cell.text(&mut self.room))))?;
+            write_line(&mut self.writer, [])
+        })
     }
 
-    fn end_line(&mut self) -> io::Result<()> {
-        Ok(self.writer.write_record(None::<&[u8]>)?)
-    }
-}
-
-impl<T> Sink<T> for Csv<T> {
-    fn write(&mut self, rows: &[T]) -> io::Result<()> {
-        rows.iter().try_for_each(|row| self.push(row))?;
+    fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()
     }
+
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.writer.into_inner().map_err(csv::IntoInnerError::into_error)?.finish()
+    }
 }
 
-/// A seed's column keeps its name, unless a field or a built-in column has that.
-fn heading<T>(name: &str, table: &Table<T>) -> String {
-    let is_taken =
-        table.columns.iter().any(|column| column.name == name) || table.fields.iter().any(|field| field == name);
-    let mut renamed = std::iter::successors(Some(format!("seed_{name}")), |name| Some(format!("seed_{name}")));
-    let is_free = |name: &String| !table.seed_columns.contains(name) && !table.fields.contains(name);
-    if is_taken { renamed.find(is_free).unwrap_or_default() } else { name.into() }
+/// Writes the cells, and ends the line.
+pub fn write_line<'a>(
+    writer: &mut csv::Writer<impl Write>,
+    cells: impl IntoIterator<Item = &'a str>,
+) -> io::Result<()> {
+    cells.into_iter().try_for_each(|cell| writer.write_field(&*inert(cell)))?;
+    Ok(writer.write_record(None::<&[u8]>)?)
 }
 
 /// An apostrophe makes a spreadsheet take a would-be formula as text. A signed number needs none.
 fn inert(text: &str) -> Cow<'_, str> {
-    let is_number = |digits: &str| {
-        digits.contains(|c: char| c.is_ascii_digit())
-            && digits.chars().all(|c| c.is_ascii_digit() || c == '.' || c == ',')
-    };
-    let could_run =
-        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    match could_run && !text.strip_prefix(['-', '+']).is_some_and(is_number) {
-        true => format!("'{text}").into(),
-        false => text.into(),
-    }
+    if could_run(text) && !is_signed_number(text) { format!("'{text}").into() } else { text.into() }
+}
+
+pub fn could_run(text: &str) -> bool {
+    // Some spreadsheets drop these before they look at a cell.
+    let visible = text.trim_start_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}');
+    text.starts_with(['\t', '\r']) || visible.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+}
+
+/// Read as a formula it is one constant: it has no name, no bracket and no operator between two values.
+fn is_signed_number(text: &str) -> bool {
+    let Some(unsigned) = text.strip_prefix(['-', '+']) else { return false };
+    let number = unsigned.strip_suffix('%').unwrap_or(unsigned);
+    let (digits, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    digits.contains(|c: char| c.is_ascii_digit())
+        && digits.chars().all(|c| c.is_ascii_digit() || c == '.' || c == ',')
+        && exponent.parse::<i16>().is_ok()
 }
 
 #[cfg(test)]
@@ -97,10 +80,12 @@ mod tests {
 
     #[test]
     fn formulas_become_text_and_numbers_stay() {
-        for formula in ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "-"] {
+        let formulas =
+            ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "\0=1", "\n-A1", "-", "-E1", "-1e", "-1e2+3"];
+        for formula in formulas {
             assert_eq!(inert(formula), format!("'{formula}"));
         }
-        for harmless in ["-12.50", "+3", "-1,200", "a=b", ""] {
+        for harmless in ["-12.50", "+3", "-1,200", "-1e-7", "-2.5E+21", "-5%", "a=b", ""] {
             assert_eq!(inert(harmless), harmless);
         }
     }

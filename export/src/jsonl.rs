@@ -3,65 +3,104 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, to_writer};
+use trawlnet_proto::Record;
 
 use crate::{
-    Cell, Table,
-    format::{Sink, Writer},
+    Row, Table,
+    format::Sink,
+    stream::{BUFFER_BYTES, Stream},
+    table::{Cell, View},
 };
 
-const FLUSH_BYTES: usize = 256 << 10;
-
-pub struct Jsonl<T> {
-    table: Table<T>,
-    writer: Writer,
-    /// Whole lines only, so that a reader of the growing file never sees half of one.
-    buffer: Vec<u8>,
-    no_fields: String,
+/// The record's line, without the line feed.
+pub fn record_json(table: &Table<Record>, record: &Record) -> io::Result<String> {
+    let mut line = Vec::new();
+    Objects::new(table).write(record, &mut line)?;
+    String::from_utf8(line).map_err(io::Error::other)
 }
 
-impl<T> Jsonl<T> {
-    pub fn new(table: Table<T>, writer: Writer) -> Self {
-        let no_fields = Value::from_iter(table.fields.iter().map(|name| (name, Value::Null))).to_string();
-        Self { table, writer, buffer: Vec::new(), no_fields }
-    }
+pub struct Jsonl<T> {
+    objects: Objects<T>,
+    stream: Stream,
+    /// Whole lines only, so that a reader of the growing file never sees half of one.
+    buffer: Vec<u8>,
+}
 
+impl<T: Row> Jsonl<T> {
+    pub fn new(table: &Table<T>, stream: Stream) -> Self {
+        Self { objects: Objects::new(table), stream, buffer: Vec::new() }
+    }
+}
+
+impl<T: Row> Sink<T> for Jsonl<T> {
     fn push(&mut self, row: &T) -> io::Result<()> {
-        let (line, mut opening) = (&mut self.buffer, &b"{\""[..]);
-        for column in &self.table.columns {
-            let cell = (column.read)(row)?;
-            if let Cell::Absent = cell {
-                continue;
-            }
-            for part in [std::mem::replace(&mut opening, b",\""), column.name.as_bytes(), b"\":"] {
-                line.extend_from_slice(part);
-            }
-            match cell {
-                Cell::Null | Cell::Absent => line.extend_from_slice(b"null"),
-                Cell::Number(number) => to_writer(&mut *line, &number)?,
-                Cell::Text(text) => to_writer(&mut *line, &*text)?,
-                Cell::Lines(lines) => to_writer(&mut *line, &Vec::from_iter(lines.lines()))?,
-                Cell::Fields(object) => line.extend_from_slice(object.unwrap_or(&self.no_fields).as_bytes()),
-                Cell::Seed(object) => line.extend_from_slice(object.unwrap_or("null").as_bytes()),
-            }
-        }
-        line.write_all(b"}\n")
+        self.objects.write(row, &mut self.buffer)?;
+        self.buffer.push(b'\n');
+        if self.buffer.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer.write_all(&self.buffer)?;
+        self.stream.write_all(&self.buffer)?;
         self.buffer.clear();
-        self.writer.flush()
+        self.stream.flush()
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.stream.finish()
     }
 }
 
-impl<T> Sink<T> for Jsonl<T> {
-    fn write(&mut self, rows: &[T]) -> io::Result<()> {
-        for row in rows {
-            self.push(row)?;
-            if self.buffer.len() >= FLUSH_BYTES {
-                self.flush()?;
-            }
-        }
-        self.flush()
+struct Objects<T> {
+    view: View<T>,
+    /// Each column's name, quoted and with its colon.
+    keys: Vec<String>,
+}
+
+impl<T: Row> Objects<T> {
+    fn new(table: &Table<T>) -> Self {
+        let keys = table.nested.columns.iter().map(|column| format!("{}:", Value::from(&*column.name))).collect();
+        Self { view: table.nested.clone(), keys }
     }
+
+    fn write(&self, row: &T, line: &mut Vec<u8>) -> io::Result<()> {
+        self.view.lines(row, |cells| {
+            let present = self.keys.iter().zip(cells).filter(|(_, cell)| !matches!(cell, Cell::Absent));
+            write_between(b"{}", present, line, |(key, cell), line| {
+                line.extend_from_slice(key.as_bytes());
+                write_value(cell, line)
+            })
+        })
+    }
+}
+
+fn write_value(cell: &Cell, line: &mut Vec<u8>) -> io::Result<()> {
+    match cell {
+        Cell::Null | Cell::Absent => line.write_all(b"null"),
+        Cell::Integer(number) => Ok(to_writer(line, number)?),
+        Cell::Time(time) => write!(line, "\"{time}\""),
+        Cell::Text(text) => Ok(to_writer(line, text)?),
+        // In JSON a line break can only be white space.
+        Cell::Json(json) if memchr::memchr2(b'\n', b'\r', json.as_bytes()).is_some() => {
+            line.write_all(json.replace(['\n', '\r'], "").as_bytes())
+        }
+        Cell::Json(json) => line.write_all(json.as_bytes()),
+        Cell::Lines(texts) => write_between(b"[]", texts.lines(), line, |text, line| Ok(to_writer(line, text)?)),
+        Cell::List(items) => write_between(b"[]", items, line, write_value),
+    }
+}
+
+fn write_between<I>(
+    &[opening, closing]: &[u8; 2],
+    items: impl IntoIterator<Item = I>,
+    line: &mut Vec<u8>,
+    write: impl Fn(I, &mut Vec<u8>) -> io::Result<()>,
+) -> io::Result<()> {
+    line.push(opening);
+    for (at, item) in items.into_iter().enumerate() {
+        if at > 0 {
+            line.push(b',');
+        }
+        write(item, line)?;
+    }
+    line.write_all(&[closing])
 }

@@ -1,0 +1,146 @@
+//! A file for each page or download, in a folder or a ZIP, with a manifest that traces each to its URL.
+
+mod front_matter;
+pub mod manifest;
+mod names;
+mod part;
+mod wish;
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Seek, Write},
+    path::{Path, PathBuf},
+};
+
+use trawlnet_extract::Media;
+use trawlnet_proto::{Extraction, Record, unix_ms};
+use trawlnet_shared::packed;
+use url::Url;
+use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
+
+use self::{manifest::Manifest, names::Names, wish::Wish};
+use crate::{
+    Row,
+    destination::folder_of,
+    format::Sink,
+    media::{self, FileType},
+    rfc3339,
+    stream::{BUFFER_BYTES, DEFLATE_LEVEL},
+    table::extras,
+};
+
+pub fn zips_only_downloads(extraction: &Extraction) -> bool {
+    extraction.has_downloads && !extraction.with_assets
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// Every body, as `host/path`.
+    Mirror,
+    /// Every page's Markdown, likewise.
+    Markdown,
+    /// What is not a page, side by side.
+    Downloads,
+}
+
+impl Layout {
+    /// The record's file, if it gets one.
+    fn file_of(self, record: &Record) -> io::Result<Option<(Wish, Vec<u8>)>> {
+        if !matches!(record.status, Some(200..300)) {
+            return Ok(None);
+        }
+        let url = || Url::parse(&record.url).map_err(io::Error::other);
+        if self == Self::Markdown {
+            let Some(markdown) = extras(record)?.markdown else { return Ok(None) };
+            return Ok(Some((Wish::for_markdown(&url()?), front_matter::above(record, &markdown).into_bytes())));
+        }
+        let asked_by = record.note.as_ref().and_then(|note| note.asked_by.as_ref());
+        let is_wanted = |media| self == Self::Mirror || asked_by.is_some() || media == Media::Other;
+        if record.body.is_empty() || !Media::declared(record.content_type.as_deref()).is_none_or(is_wanted) {
+            return Ok(None);
+        }
+        let body = packed::unpack(&record.body)?;
+        let file_type = FileType::new(record, &body);
+        let wish = match self {
+            Self::Downloads => Wish::for_download(&url()?, asked_by.map_or("", |asked| &asked.name), &file_type),
+            _ => Wish::for_mirror(&url()?, &file_type),
+        };
+        Ok(is_wanted(media::of(record, &body)).then_some((wish, body)))
+    }
+}
+
+enum Container {
+    Folder(PathBuf),
+    Zip(Box<ZipWriter<BufWriter<File>>>),
+}
+
+pub struct Files {
+    layout: Layout,
+    container: Container,
+    names: Names,
+    manifest: Manifest,
+}
+
+impl Files {
+    pub fn folder(layout: Layout, manifest: File, folder: &Path) -> io::Result<Self> {
+        Self::new(layout, Container::Folder(folder.into()), manifest)
+    }
+
+    /// The manifest waits in a nameless file beside the ZIP, and goes in last.
+    pub fn zip(layout: Layout, file: File, path: &Path) -> io::Result<Self> {
+        let zip = ZipWriter::new(BufWriter::with_capacity(BUFFER_BYTES, file));
+        Self::new(layout, Container::Zip(Box::new(zip)), tempfile::tempfile_in(folder_of(path))?)
+    }
+
+    fn new(layout: Layout, container: Container, manifest: File) -> io::Result<Self> {
+        Ok(Self { layout, container, names: Names::new(), manifest: Manifest::new(manifest)? })
+    }
+}
+
+impl<T: Row> Sink<T> for Files {
+    fn push(&mut self, row: &T) -> io::Result<()> {
+        let Some(record) = row.as_record() else { return Ok(()) };
+        let Some((wish, content)) = self.layout.file_of(record)? else { return Ok(()) };
+        let name = self.names.grant(&wish);
+        let content_type = if self.layout == Layout::Markdown { "text/markdown" } else { record.content_type() };
+        // Listed first, so that the next run knows all that an interrupted one left for its own.
+        self.manifest.add(&name, record, content_type, content.len())?;
+        match &mut self.container {
+            Container::Folder(folder) => {
+                let path = folder.join(name);
+                fs::create_dir_all(folder_of(&path))?;
+                File::create_new(path)?.write_all(&content)
+            }
+            Container::Zip(zip) => {
+                zip.start_file(name, zip_options(record.fetched_at, media::is_compressed(&content)))?;
+                zip.write_all(&content)
+            }
+        }
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        let Container::Zip(mut zip) = self.container else { return Ok(()) };
+        let mut manifest = self.manifest.file();
+        // Bodies are bounded, so only this entry can need 64-bit sizes.
+        let is_large = manifest.stream_position()? >= u64::from(u32::MAX / 2);
+        zip.start_file(manifest::NAME, zip_options(unix_ms(), false).large_file(is_large))?;
+        manifest.rewind()?;
+        io::copy(&mut manifest, &mut zip)?;
+        zip.finish()?.flush()
+    }
+}
+
+fn zip_options(unix_ms: i64, is_compressed: bool) -> SimpleFileOptions {
+    let options = SimpleFileOptions::default().last_modified_time(zip_time(unix_ms).unwrap_or_default());
+    match is_compressed {
+        true => options.compression_method(CompressionMethod::Stored),
+        false => options.compression_method(CompressionMethod::Deflated).compression_level(Some(DEFLATE_LEVEL.into())),
+    }
+}
+
+/// In UTC, since a ZIP has no place for a zone.
+fn zip_time(unix_ms: i64) -> Option<DateTime> {
+    let text = rfc3339(unix_ms);
+    let [month, day, hour, minute, second] = [5, 8, 11, 14, 17].map(|at| text[at..at + 2].parse().ok());
+    DateTime::from_date_and_time(text[..4].parse().ok()?, month?, day?, hour?, minute?, second?).ok()
+}
