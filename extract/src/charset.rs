@@ -42,7 +42,7 @@ pub(crate) fn certain(body: &[u8], content_type: Option<&str>) -> Option<&'stati
 /// Finds declarations that the parser does not: in the text of a `script` or `title`, or in `<?xml … ?>`.
 pub(crate) fn prescan(body: &[u8]) -> Option<&'static Encoding> {
     let mut tokenizer = Tokenizer::new(&body[..body.len().min(PRESCAN_BYTES)]);
-    std::iter::from_fn(|| tokenizer.next_tag(|_| false))
+    std::iter::from_fn(|| tokenizer.next_tag(|| false))
         .find_map(|tag| declared_by(&tag))
         .or_else(|| xml_declaration(body))
 }

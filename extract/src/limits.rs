@@ -10,15 +10,12 @@ pub(crate) const FEEDS: usize = 16;
 pub const LISTING_BYTES: usize = 50 << 20;
 /// Bytes of base URL read while resolving a page's links, many of which may come out the same.
 pub(crate) const BASE_TEXT: usize = 32 * LINK_TEXT;
-/// Attributes of one element. The DOM parser compares each with all those before it.
-pub(crate) const ATTRIBUTES: usize = 1_000;
-/// Distinct tag, attribute and class names. The DOM parser keeps them in a hash table that never grows.
-pub(crate) const NAMES: usize = 100_000;
-/// Nodes and attributes in a DOM. Misnested formatting elements are cloned, so the page's size does not bound them.
-pub(crate) const DOM_SIZE: usize = 2_000_000;
-/// Elements visited while building a DOM or matching a selector, at a few nanoseconds each. Opening and closing
-/// 16,000 nested elements takes about this many.
-pub(crate) const DOM_STEPS: u64 = 256_000_000;
+/// Nodes in a DOM. Misnested formatting elements are cloned, so the page's size does not bound them.
+pub(crate) const DOM_NODES: usize = 2_000_000;
+/// Open elements searched and bytes cloned while repairing a page's markup. Well-nested markup takes a few for each tag.
+pub(crate) const PARSE_STEPS: usize = 64_000_000;
+/// Nodes visited and bytes read or returned by all the selectors on one page, at a few nanoseconds each.
+pub(crate) const SELECT_STEPS: usize = 128_000_000;
 
 /// The page is beyond a bound on the time or memory spent on one page.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -33,14 +30,10 @@ pub(crate) enum Limit {
     Links,
     #[error("its entries add up to more than {} MiB", LINK_TEXT >> 19)]
     EntryText,
-    #[error("an element has more than {ATTRIBUTES} attributes, too many to select fields")]
-    Attributes,
-    #[error("the page has more than {NAMES} different tag, attribute and class names, too many to select fields")]
-    Names,
-    #[error("the page has more than {DOM_SIZE} nodes and attributes, too many to select fields")]
+    #[error("the page has more than {DOM_NODES} nodes or 512 MiB, too much to extract from")]
     DomSize,
-    #[error("the page is nested too deeply to select fields (more than {DOM_STEPS} steps, or about 16000 levels)")]
+    #[error("the page's tags are misnested or nested too deeply to extract from (more than {PARSE_STEPS} steps)")]
     Nesting,
-    #[error("the page has too many sibling elements for a selector with `~` (more than {DOM_STEPS} steps)")]
-    Siblings,
+    #[error("the selectors take more than {SELECT_STEPS} steps on this page; make them more specific")]
+    Selecting,
 }

@@ -37,8 +37,7 @@ impl<'a> ForeignContent<'a> {
             self.close(tag.name, name);
             return false;
         }
-        let styled_font = name == b"font" && ["color", "face", "size"].iter().any(|name| tag.attribute(name).is_some());
-        if styled_font || breaks_out(name) {
+        if ends_foreign_content(name, &tag) {
             self.return_to_html();
         }
         let in_annotation = self.open.last().is_some_and(|(name, _)| name.eq_ignore_ascii_case(b"annotation-xml"));
@@ -91,7 +90,10 @@ fn lowercase<'b>(name: &[u8], buffer: &'b mut [u8]) -> &'b [u8] {
 
 /// The start tags that end foreign content, from the standard's "rules for parsing tokens in foreign content".
 #[rustfmt::skip]
-fn breaks_out(name: &[u8]) -> bool {
+pub(crate) fn ends_foreign_content(name: &[u8], tag: &Tag<'_>) -> bool {
+    if name == b"font" {
+        return ["color", "face", "size"].iter().any(|name| tag.attribute(name).is_some());
+    }
     matches!(
         name,
         b"b" | b"big" | b"blockquote" | b"body" | b"br" | b"center" | b"code" | b"dd" | b"div" | b"dl" | b"dt" | b"em"

@@ -11,9 +11,10 @@ mod tag;
 mod tokenizer;
 
 use self::foreign::ForeignContent;
+pub(crate) use self::foreign::ends_foreign_content;
 pub(crate) use self::search::find_any;
-pub(crate) use self::tag::Tag;
-pub(crate) use self::tokenizer::Tokenizer;
+pub(crate) use self::tag::{Attribute, Attributes, Tag};
+pub(crate) use self::tokenizer::{Token, Tokenizer};
 
 pub(crate) struct Scanner<'a> {
     tokenizer: Tokenizer<'a>,
@@ -31,7 +32,7 @@ impl<'a> Scanner<'a> {
         if !self.foreign.is_open() {
             self.tokenizer.skip_plain_markup();
         }
-        let mut tag = self.tokenizer.next_tag(|_| self.foreign.allows_cdata())?;
+        let mut tag = self.tokenizer.next_tag(|| self.foreign.allows_cdata())?;
         if self.foreign.is_open() || tag.opens("svg") || tag.opens("math") {
             tag.is_foreign = self.foreign.follow(tag);
         }

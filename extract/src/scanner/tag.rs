@@ -15,11 +15,12 @@ pub(crate) struct Tag<'a> {
     /// The content of an element that holds raw text, such as `title`.
     pub text: &'a [u8],
     /// From the end of the name up to and including the `>`.
-    attributes: &'a [u8],
+    pub attributes: &'a [u8],
 }
 
 pub(crate) struct Attribute<'a> {
-    name: &'a [u8],
+    /// In the case in which it was written.
+    pub name: &'a [u8],
     /// Without its quotes, and undecoded.
     pub value: &'a [u8],
 }
@@ -86,10 +87,10 @@ pub(super) fn ends_name(byte: u8) -> bool {
     matches!(byte, b'\t' | b'\n' | b'\x0C' | b'\r' | b' ' | b'/' | b'>')
 }
 
-/// When exhausted, `at` is on the tag's `>`, or at the end of the page.
-struct Attributes<'a> {
-    markup: &'a [u8],
-    at: usize,
+/// Reads attributes from `at` on. When exhausted, `at` is on the tag's `>`, or at the end of the page.
+pub(crate) struct Attributes<'a> {
+    pub markup: &'a [u8],
+    pub at: usize,
 }
 
 impl<'a> Attributes<'a> {

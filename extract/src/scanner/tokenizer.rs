@@ -1,8 +1,24 @@
 //! The tokenizer's states between tags: data, comments, doctypes and CDATA sections.
 
+use std::ops::Range;
+
 use super::search::find_any;
 use super::tag::Tag;
 use super::{raw_text, skip};
+
+/// Text and comments are given by their place in the markup, undecoded.
+pub(crate) enum Token<'a> {
+    Tag(Tag<'a>),
+    /// Plain text has no `&`, carriage return or NUL, and so needs no decoding.
+    Text {
+        range: Range<usize>,
+        is_plain: bool,
+    },
+    Comment(Range<usize>),
+    Cdata(Range<usize>),
+    /// A doctype, or `</>`.
+    Ignored,
+}
 
 /// Reads tags. As in the standard, its caller decides where raw text and CDATA sections can be.
 pub(crate) struct Tokenizer<'a> {
@@ -15,14 +31,14 @@ impl<'a> Tokenizer<'a> {
         Tokenizer { markup, at: 0 }
     }
 
-    /// How many bytes have been read. Once the tags run out, that is all but a tag that the page cuts off.
+    /// How many bytes have been read.
     pub fn position(&self) -> usize {
         self.at
     }
 
-    /// The next start or end tag. `allows_cdata` is given the position after the `<` of each `<![CDATA[` on the way.
+    /// The next start or end tag. `allows_cdata` is asked at each `<![CDATA[` on the way.
     #[inline(always)]
-    pub fn next_tag(&mut self, mut allows_cdata: impl FnMut(usize) -> bool) -> Option<Tag<'a>> {
+    pub fn next_tag(&mut self, allows_cdata: impl Fn() -> bool) -> Option<Tag<'a>> {
         loop {
             let Some(bracket) = find_any(self.markup, self.at, [b'<']) else {
                 self.at = self.markup.len();
@@ -33,7 +49,7 @@ impl<'a> Tokenizer<'a> {
                 [letter, ..] if letter.is_ascii_alphabetic() => (at, false),
                 [b'/', letter, ..] if letter.is_ascii_alphabetic() => (at + 1, true),
                 rest => {
-                    let is_cdata = rest.starts_with(b"![CDATA[") && allows_cdata(at);
+                    let is_cdata = rest.starts_with(b"![CDATA[") && allows_cdata();
                     self.at = self.after_non_tag(at, is_cdata).unwrap_or(self.markup.len());
                     continue;
                 }
@@ -42,6 +58,58 @@ impl<'a> Tokenizer<'a> {
             let (tag, end) = Tag::read(self.markup, name_at, is_end)?;
             self.at = end;
             return Some(tag);
+        }
+    }
+
+    /// As [`Tokenizer::next_tag`], but with what lies between the tags.
+    #[inline(always)]
+    pub fn next_token(&mut self, allows_cdata: impl Fn() -> bool) -> Option<Token<'a>> {
+        let (name_at, is_end) = match &self.markup[self.at..] {
+            [] => return None,
+            [b'<', letter, ..] if letter.is_ascii_alphabetic() => (self.at + 1, false),
+            [b'<', b'/', letter, ..] if letter.is_ascii_alphabetic() => (self.at + 2, true),
+            rest if opens_markup(rest) => return Some(self.non_tag(rest.starts_with(b"<![CDATA[") && allows_cdata())),
+            _ => return Some(self.text()),
+        };
+        let (tag, end) = Tag::read(self.markup, name_at, is_end)?;
+        self.at = end;
+        Some(Token::Tag(tag))
+    }
+
+    #[inline(always)]
+    fn text(&mut self) -> Token<'a> {
+        let (start, mut is_plain) = (self.at, true);
+        loop {
+            let found = match is_plain {
+                true => find_any(self.markup, self.at, *b"<&\r\0"),
+                false => find_any(self.markup, self.at, [b'<']),
+            };
+            self.at = found.unwrap_or(self.markup.len());
+            if found.is_none() || opens_markup(&self.markup[self.at..]) {
+                return Token::Text { range: start..self.at, is_plain };
+            }
+            is_plain &= self.markup[self.at] == b'<';
+            self.at += 1;
+        }
+    }
+
+    fn non_tag(&mut self, is_cdata: bool) -> Token<'a> {
+        let start = self.at;
+        let end = self.after_non_tag(start + 1, is_cdata);
+        self.at = end.unwrap_or(self.markup.len());
+        let whole = &self.markup[start..self.at];
+        let inside = |opener: usize, closers: &[&str]| {
+            let closer = closers.iter().find(|closer| whole.ends_with(closer.as_bytes()));
+            start + opener..(self.at - closer.map_or(0, |closer| closer.len())).max(start + opener)
+        };
+        match whole {
+            _ if is_cdata => Token::Cdata(inside("<![CDATA[".len(), &["]]>"])),
+            [_, b'!', b'-', b'-', ..] if end.is_some() => Token::Comment(inside(4, &["-->", "--!>"])),
+            [_, b'!', b'-', b'-', ..] => Token::Comment(inside(4, &["--!", "--", "-"])),
+            [_, b'?', ..] => Token::Comment(inside(1, &[">"])),
+            b"</>" => Token::Ignored,
+            _ if whole.get(..9).is_some_and(|start| start.eq_ignore_ascii_case(b"<!doctype")) => Token::Ignored,
+            _ => Token::Comment(inside(2, &[">"])),
         }
     }
 
@@ -76,4 +144,9 @@ impl<'a> Tokenizer<'a> {
         let rest = &self.markup[start..];
         memchr::memchr_iter(b'>', rest).find(|&at| closes(&rest[..at])).map(|at| start + at + 1)
     }
+}
+
+#[inline(always)]
+fn opens_markup(rest: &[u8]) -> bool {
+    matches!(rest, [b'<', b'a'..=b'z' | b'A'..=b'Z' | b'!' | b'?', ..] | [b'<', b'/', _, ..])
 }

@@ -1,0 +1,141 @@
+//! Selectors, in CSS or XPath.
+//!
+//! All the work of matching is charged to the page's budget, and so is writing out each match. Nested matches
+//! therefore cannot multiply a page, whatever the caller does with them once.
+
+mod css;
+
+use std::borrow::Cow;
+
+use self::css::Css;
+use crate::dom::{Name, Node};
+use crate::limits::Limit;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Selector {
+    Css(Css),
+}
+
+/// What a selector finds.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Item<'d> {
+    /// An element, a comment or the document.
+    Node(Node<'d>),
+    Attribute {
+        owner: Node<'d>,
+        name: Cow<'d, str>,
+        value: Cow<'d, str>,
+    },
+    /// A text node that is not blank, or a string that XPath computed.
+    Text(String),
+    Number(f64),
+    Boolean(bool),
+}
+
+/// A selector that does not parse.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("cannot use the selector {selector:?}: {cause}; write {examples}")]
+pub struct SelectorError {
+    selector: String,
+    cause: String,
+    examples: &'static str,
+}
+
+impl Selector {
+    /// Reads `CSS`, `CSS@attr`, `@attr`, `xpath:EXPR`, or an expression that can only be XPath.
+    pub fn parse(selector: &str) -> Result<Selector, SelectorError> {
+        let trimmed = selector.trim_start();
+        if let Some(expression) = trimmed.strip_prefix("xpath:") {
+            return Selector::xpath(expression);
+        } else if ["/", "./", "../", "("].iter().any(|start| trimmed.starts_with(start)) {
+            return Selector::xpath(selector);
+        }
+        let examples = r#"CSS such as "h1", ".price" or "a.next@href""#;
+        let error = |cause| SelectorError { selector: selector.to_owned(), cause, examples };
+        Css::parse(selector).map(Selector::Css).map_err(error)
+    }
+
+    pub fn xpath(expression: &str) -> Result<Selector, SelectorError> {
+        let examples = "CSS";
+        Err(SelectorError { selector: expression.to_owned(), cause: "XPath is not supported yet".into(), examples })
+    }
+
+    /// The first `most` matches in document order. CSS looks among the scope's descendants, and XPath starts from it.
+    pub fn select<'d>(&self, scope: Node<'d>, most: usize) -> Result<Vec<Item<'d>>, Limit> {
+        let mut found = Found { items: Vec::new(), most };
+        match self {
+            Selector::Css(css) => css.select(scope, &mut found)?,
+        }
+        Ok(found.items)
+    }
+}
+
+struct Found<'d> {
+    items: Vec<Item<'d>>,
+    most: usize,
+}
+
+impl<'d> Found<'d> {
+    /// The steps charged for keeping an item, besides its text.
+    const ITEM_STEPS: usize = 32;
+
+    fn is_full(&self) -> bool {
+        self.items.len() >= self.most
+    }
+
+    fn add_node(&mut self, node: Node<'d>) -> Result<(), Limit> {
+        node.dom.spend(Self::ITEM_STEPS + node.weight())?;
+        match node.as_text() {
+            Some(text) if text.trim().is_empty() => {}
+            Some(text) => self.items.push(Item::Text(text.to_owned())),
+            None => self.items.push(Item::Node(node)),
+        }
+        Ok(())
+    }
+
+    fn add_attribute(&mut self, owner: Node<'d>, name: Cow<'d, str>, value: Cow<'d, str>) -> Result<(), Limit> {
+        owner.dom.spend(Self::ITEM_STEPS + value.len())?;
+        self.items.push(Item::Attribute { owner, name, value });
+        Ok(())
+    }
+}
+
+/// Tests an element's name, in any case.
+#[derive(Clone, Debug)]
+struct NameTest {
+    known: Name,
+    lowercase: String,
+}
+
+impl NameTest {
+    fn new(name: &str) -> Self {
+        let lowercase = name.to_ascii_lowercase();
+        NameTest { known: Name::of(&lowercase), lowercase }
+    }
+
+    #[inline]
+    fn matches(&self, node: Node<'_>) -> bool {
+        node.known_name() == self.known && (self.known != Name::Other || node.name() == self.lowercase)
+    }
+}
+
+/// [`Node::attribute`], charged for.
+#[inline]
+fn attribute<'d>(node: Node<'d>, name: &str) -> Result<Option<Cow<'d, str>>, Limit> {
+    node.dom.spend(node.size() / 4)?;
+    Ok(node.attribute(name))
+}
+
+fn has_word(list: &str, word: &str) -> bool {
+    list.len() >= word.len() && list.split_ascii_whitespace().any(|other| other == word)
+}
+
+/// All the text in a node as it stands, that of scripts too: XPath's string value, and what `:contains()` searches.
+fn string_value(node: Node<'_>) -> Result<Cow<'_, str>, Limit> {
+    let own = node.as_text().or(node.as_comment());
+    let mut parts = own.into_iter().chain(node.descendants().filter_map(Node::as_text));
+    let mut value = Cow::Borrowed(parts.next().unwrap_or_default());
+    parts.for_each(|part| value.to_mut().push_str(part));
+    node.dom.spend(node.descendants().len() + value.len())?;
+    Ok(value)
+}
