@@ -9,7 +9,7 @@ use std::{env, fs};
 use encoding_rs::Encoding;
 use serde_json::{Value, json};
 use trawlnet_extract::listing::Format;
-use trawlnet_extract::{Extractor, Response, decode};
+use trawlnet_extract::{Extractor, Recipe, Response, Wanted, decode};
 use trawlnet_shared::identity::normalize_escapes;
 use trawlnet_shared::robots::Rules;
 use trawlnet_shared::urls::{Parts, fetchable, parse_seed};
@@ -103,7 +103,8 @@ fn resolution(case: &Value, _: &[u8]) -> (Value, Value) {
     let body = format!(r#"<meta charset=utf-8><base href="{}"><a href="{}">"#, escape(base), escape(input));
     let url = "http://page.test/".parse().expect("a URL");
     let response = Response { url: &url, content_type: None, refresh: None, body: body.as_bytes() };
-    let page = Extractor::new([], true).expect("no selector").extract(&response).expect("a small page");
+    let extractor = Extractor::new(Recipe::default(), Wanted { links: true, ..Wanted::default() }).expect("no recipe");
+    let page = extractor.extract(&response, None).expect("a small page");
     (page.links.lines().next().into(), as_link(&case["expected"]).into())
 }
 

@@ -29,6 +29,12 @@ pub(crate) fn of_listing(start: &[u8], content_type: Option<&str>, is_whole: boo
     declared.unwrap_or_else(|| guess(&start[..whole_characters]))
 }
 
+/// The encoding that a style sheet declares.
+pub(crate) fn of_stylesheet(body: &[u8], content_type: Option<&str>) -> Option<&'static Encoding> {
+    let by_rule = || Encoding::for_label(quoted(body.strip_prefix(b"@charset ")?)?).map(readable_as_ascii);
+    certain(body, content_type).or_else(by_rule)
+}
+
 /// The encoding that nothing in the markup can change.
 pub(crate) fn certain(body: &[u8], content_type: Option<&str>) -> Option<&'static Encoding> {
     let by_mark = Encoding::for_bom(body).map(|(encoding, _)| encoding);

@@ -10,6 +10,10 @@ pub(crate) const FEEDS: usize = 16;
 pub const LISTING_BYTES: usize = 50 << 20;
 /// Bytes of base URL read while resolving a page's links, many of which may come out the same.
 pub(crate) const BASE_TEXT: usize = 32 * LINK_TEXT;
+/// Bytes of base URL read for the URLs in a page's DOM, which are held in memory before they count as output.
+pub(crate) const RESOLVING: usize = 2 * OUTPUT;
+/// Bytes of fields, rows, chosen links, downloads, metadata and content from one page.
+pub(crate) const OUTPUT: usize = 64 << 20;
 /// Nodes in a DOM. Misnested formatting elements are cloned, so the page's size does not bound them.
 pub(crate) const DOM_NODES: usize = 2_000_000;
 /// Open elements searched and bytes cloned while repairing a page's markup. Well-nested markup takes a few for each tag.
@@ -30,6 +34,10 @@ pub(crate) enum Limit {
     Links,
     #[error("its entries add up to more than {} MiB", LINK_TEXT >> 19)]
     EntryText,
+    #[error("the page's base URL is too long for the number of URLs in it (more than {} MiB in all)", RESOLVING >> 20)]
+    Resolving,
+    #[error("what is extracted from the page adds up to more than {} MiB; ask for less of it", OUTPUT >> 20)]
+    Output,
     #[error("the page has more than {DOM_NODES} nodes or 512 MiB, too much to extract from")]
     DomSize,
     #[error("the page's tags are misnested or nested too deeply to extract from (more than {PARSE_STEPS} steps)")]

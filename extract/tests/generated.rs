@@ -3,7 +3,7 @@
 mod reference;
 
 use fastrand::Rng;
-use trawlnet_extract::{Extractor, Media, Response, decode, header_forbids_following};
+use trawlnet_extract::{Extractor, Field, Media, Recipe, Response, Wanted, decode, header_forbids_following};
 use url::Url;
 
 const PAGES: u64 = 3_000;
@@ -78,7 +78,7 @@ fn svg_and_mathml_read_as_in_a_dom() {
 #[test]
 fn fields_read_as_in_a_dom_built_at_once() {
     let url = Url::parse("https://site.test/").unwrap();
-    let extractor = Extractor::new(["html"], false).unwrap();
+    let extractor = Extractor::new(toml::from_str("fields.all = 'html'").unwrap(), Wanted::default()).unwrap();
     for seed in 0..PAGES {
         let mut rng = Rng::with_seed(seed);
         let markup = [soup(&mut rng), foreign_tree(&mut rng, 2), soup(&mut rng)].join("\u{FEFF}");
@@ -87,7 +87,11 @@ fn fields_read_as_in_a_dom_built_at_once() {
         let text: String = scraper::Html::parse_document(&markup).root_element().text().collect();
         let response = Response { url: &url, content_type: None, refresh: None, body: markup.as_bytes() };
         let expected = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-        assert_eq!(extractor.extract(&response).unwrap().fields, [Some(expected)], "seed {seed}: {markup:?}");
+        assert_eq!(
+            extractor.extract(&response, None).unwrap().fields,
+            Some(serde_json::json!({"all": expected}).to_string()),
+            "seed {seed}: {markup:?}"
+        );
     }
 }
 
@@ -97,7 +101,10 @@ fn noise_never_panics() {
         &["<svg>", "<math>", "<meta charset=", "<?xml encoding=", "<meta http-equiv=refresh content="];
     const CHARSETS: &[&str] = &["", "utf-8", "utf-16", "shift_jis", "gb18030", "iso-2022-jp", "iso-2022-kr"];
     let url = Url::parse("https://site.test/").unwrap();
-    let extractors = [Extractor::new(["a@href", "body"], true).unwrap(), Extractor::new([], false).unwrap()];
+    let recipe = "download = { css = '*', name = 'a' }\nfields = { a = 'a@href', b = { css = '*', type = 'number' } }";
+    let everything = Wanted { links: true, meta: true, text: true, markdown: true, simhash: true, assets: true };
+    let extractors = [(toml::from_str(recipe).unwrap(), everything), (Recipe::default(), Wanted::default())]
+        .map(|(recipe, wanted)| Extractor::new(recipe, wanted).unwrap());
     let mut rng = Rng::with_seed(1);
     for _ in 0..PAGES {
         let mut body = Vec::new();
@@ -113,7 +120,7 @@ fn noise_never_panics() {
         let refresh = format!("0;{header}");
         let response = Response { url: &url, content_type: Some(&content_type), refresh: Some(&refresh), body: &body };
         for extractor in &extractors {
-            for link in extractor.extract(&response).unwrap().links.lines() {
+            for link in extractor.extract(&response, None).unwrap().links.lines() {
                 assert_eq!(Url::parse(link).unwrap().as_str(), link);
             }
         }
@@ -121,6 +128,6 @@ fn noise_never_panics() {
         Media::declared(Some(&header));
         Media::sniff(&body);
         header_forbids_following(&header);
-        Extractor::new([&*header], false).ok();
+        header.parse::<Field>().ok();
     }
 }

@@ -1,6 +1,7 @@
 //! Turns a page's references into its list of links.
 
 mod base;
+mod chosen;
 mod plain_join;
 mod refresh;
 
@@ -13,6 +14,7 @@ use hashbrown::hash_table::Entry;
 use url::{Position, Url};
 
 pub(crate) use self::base::Base;
+pub(crate) use self::chosen::Chosen;
 use self::plain_join::PlainJoin;
 use crate::Response;
 use crate::limits::{self, Limit};
@@ -36,7 +38,7 @@ pub(crate) fn list(
     }
 
     let plain = PlainJoin::new(base.url());
-    let base_is_page = without_userinfo_or_fragment(base.url()) == without_userinfo_or_fragment(response.url);
+    let base_is_page = is_same_page(base.url(), response.url);
     let resolve = |reference: &str, out: &mut String| {
         let stays_on_page = base_is_page && is_empty_reference(reference);
         if !stays_on_page && !plain.write(reference.as_bytes(), out) {
@@ -61,8 +63,18 @@ pub(crate) fn list(
     Ok(list.text)
 }
 
+/// One reference as [`list`] would have it, if at all.
+pub(crate) fn resolve(page: &Url, base: &Base<'_>, reference: &str) -> Option<String> {
+    let stays_on_page = is_empty_reference(reference) && is_same_page(base.url(), page);
+    if stays_on_page { None } else { fetchable(base.join(reference)) }
+}
+
+fn is_same_page(one: &Url, other: &Url) -> bool {
+    without_userinfo_or_fragment(one) == without_userinfo_or_fragment(other)
+}
+
 /// Whether the reference has nothing before its fragment.
-fn is_empty_reference(reference: &str) -> bool {
+pub(crate) fn is_empty_reference(reference: &str) -> bool {
     matches!(reference.bytes().find(|&byte| byte > b' '), None | Some(b'#'))
 }
 

@@ -1,15 +1,16 @@
 use encoding_rs::{Encoding, ISO_2022_JP, SHIFT_JIS, UTF_8, WINDOWS_1251, WINDOWS_1252};
-use trawlnet_extract::{Extractor, decode};
+use trawlnet_extract::{Extractor, Wanted, decode};
 
-use crate::{extract, links_of, scan};
+use crate::{extract, links_of, parsed, recipe, scan};
 
 /// Every way of reading the page must agree on its encoding.
 #[track_caller]
 fn assert_title(content_type: Option<&str>, body: &[u8], title: &str) {
-    for (fields, want_links) in [(None, true), (None, false), (Some("title"), false)] {
-        let page = extract(&Extractor::new(fields, want_links).unwrap(), content_type, body).unwrap();
+    for (written, links) in [("", true), ("", false), ("fields.title = 'title'", false)] {
+        let extractor = Extractor::new(recipe(written), Wanted { links, ..Wanted::default() }).unwrap();
+        let page = extract(&extractor, None, content_type, body).unwrap();
         assert_eq!(page.title.as_deref(), Some(title));
-        assert!(page.fields.iter().all(|field| field == &page.title));
+        assert!(written.is_empty() || parsed(&page.fields)["title"] == title);
     }
     let text = decode(body, content_type);
     assert!(text.starts_with('<') && text.contains(title), "{text}");

@@ -1,4 +1,4 @@
-use trawlnet_extract::Extractor;
+use trawlnet_extract::Field;
 
 use crate::select;
 
@@ -31,12 +31,6 @@ fn a_field_is_the_text_or_an_attribute_of_the_first_match() {
 }
 
 #[test]
-fn only_fields_need_a_dom() {
-    assert!(Extractor::new(["h1"], false).unwrap().builds_dom());
-    assert!(!Extractor::new([], true).unwrap().builds_dom());
-}
-
-#[test]
 fn a_bad_selector_is_explained_in_one_line() {
     for (field, cause) in [
         ("xpath://a/@href", "not supported yet"),
@@ -48,7 +42,7 @@ fn a_bad_selector_is_explained_in_one_line() {
         ("p:contains(x)", "pseudo-class"),
         ("a\n..b", "not valid CSS"),
     ] {
-        let message = Extractor::new([field], true).unwrap_err().to_string();
+        let message = field.parse::<Field>().unwrap_err();
         assert!(message.contains(cause) && message.contains(&format!("{field:?}")), "{message}");
         assert_eq!(message.lines().count(), 1);
     }

@@ -1,16 +1,6 @@
-use trawlnet_extract::{Extractor, TooComplex};
+use trawlnet_extract::Recipe;
 
-use crate::{extract, links_of, scan, select};
-
-fn numbered(count: usize, part: impl Fn(usize) -> String) -> String {
-    (0..count).map(part).collect()
-}
-
-#[track_caller]
-fn assert_refused<T>(result: Result<T, TooComplex>, limit: &str) {
-    let message = result.err().expect("the page is too complex").to_string();
-    assert!(message.contains(limit), "{message}");
-}
+use crate::{assert_refused, cook, links_of, numbered, scan, select};
 
 #[test]
 fn a_hundred_thousand_links_are_all_read() {
@@ -19,12 +9,11 @@ fn a_hundred_thousand_links_are_all_read() {
 
 #[test]
 fn a_long_base_cannot_multiply_the_page() {
-    let extractor = Extractor::new([], true).unwrap();
     let base = format!("<base href=/{}/>", "x".repeat(100_000));
     let distinct = numbered(400, |n| format!("<a href={n}>"));
     let all_the_same = numbered(20_000, |n| format!("<a href={n}/..>"));
     for links in [distinct, all_the_same] {
-        assert_refused(extract(&extractor, None, format!("{base}{links}").as_bytes()), "32 MiB");
+        assert_refused(cook(Recipe::default(), format!("{base}{links}")), "32 MiB");
     }
 }
 

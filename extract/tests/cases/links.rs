@@ -1,4 +1,4 @@
-use trawlnet_extract::{Extractor, Response};
+use trawlnet_extract::{Extractor, Recipe, Response, Wanted};
 use url::Url;
 
 use crate::{links_of, scan};
@@ -72,8 +72,14 @@ fn the_refresh_header_comes_first_and_ignores_the_base() {
     let url = Url::parse("https://site.test/a/").unwrap();
     let body = b"<base href=/b/><a href=link>";
     let response = Response { url: &url, content_type: None, refresh: Some("0; url=next"), body };
-    assert_eq!(links_of(&Extractor::new([], true).unwrap().extract(&response).unwrap()), ["/a/next", "/b/link"]);
-    assert_eq!(Extractor::new([], false).unwrap().extract(&response).unwrap().links, "");
+    assert_eq!(
+        links_of(&crate::extractor_of(Recipe::default()).extract(&response, None).unwrap()),
+        ["/a/next", "/b/link"]
+    );
+    assert_eq!(
+        Extractor::new(Recipe::default(), Wanted::default()).unwrap().extract(&response, None).unwrap().links,
+        ""
+    );
 }
 
 #[test]

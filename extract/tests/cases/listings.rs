@@ -2,7 +2,7 @@ use std::io::Write;
 
 use fastrand::Rng;
 use trawlnet_extract::listing::{Format, MAX_BYTES};
-use trawlnet_extract::{Extractor, Response};
+use trawlnet_extract::{Recipe, Response};
 
 fn read(body: impl AsRef<[u8]>) -> Option<String> {
     let (url, body) = ("http://a.test/news/feed".parse().unwrap(), body.as_ref());
@@ -103,8 +103,8 @@ fn a_page_names_its_feeds() {
         <link rel=alternate type=application/json href=/api><link rel=stylesheet type=application/atom+xml href=/no>
         <p>Far enough down to be passed over in blocks <link rel=alternate type=application/feed+json href=/json><p>and some more text to fill a block";
     let url = "http://a.test/".parse().unwrap();
-    let page =
-        Extractor::new([], true).unwrap().extract(&Response { url: &url, content_type: None, refresh: None, body });
+    let page = crate::extractor_of(Recipe::default())
+        .extract(&Response { url: &url, content_type: None, refresh: None, body }, None);
     assert_eq!(page.unwrap().feeds, ["http://a.test/b/rss", "http://a.test/json"]);
 }
 

@@ -7,13 +7,14 @@ use html5ever::tendril::TendrilSink;
 use html5ever::tree_builder::TreeBuilderOpts;
 use html5ever::{local_name, ns};
 use scraper::{ElementRef, Html, HtmlTreeSink, Selector};
-use trawlnet_extract::{Extractor, Page, Response};
+use trawlnet_extract::{Extractor, Page, Recipe, Response, Wanted};
 use url::Url;
 
 /// What the extractor and the reference, in that order, make of a UTF-8 page.
 pub fn read_both_ways(url: &Url, body: &[u8]) -> (Page, Page) {
     let response = Response { url, content_type: Some("text/html; charset=utf-8"), refresh: None, body };
-    let scanned = Extractor::new([], true).unwrap().extract(&response).unwrap();
+    let extractor = Extractor::new(Recipe::default(), Wanted { links: true, ..Wanted::default() }).unwrap();
+    let scanned = extractor.extract(&response, None).unwrap();
     (scanned, read_from_dom(url, &String::from_utf8_lossy(body)))
 }
 

@@ -1,0 +1,61 @@
+//! The names that a page has for its files.
+
+use foldhash::HashMap;
+
+use super::nearest;
+use crate::dom::Node;
+use crate::limits::Limit;
+use crate::reader::{node_of, pay_for, string};
+use crate::select::{Item, Selector};
+
+/// A link's `download` attribute, or else its text. Empty for anything else.
+pub(super) fn of_link(node: Node<'_>) -> Result<String, Limit> {
+    if !matches!(node.name(), "a" | "area") {
+        return Ok(String::new());
+    }
+    let stated = node.attribute("download").filter(|name| !name.trim().is_empty());
+    stated.map_or_else(|| Ok(pay_for(node)?.text()), |name| Ok(name.into_owned()))
+}
+
+/// What the selector finds when it starts from the node.
+///
+/// An expression such as `concat(td[1], '-', td[2])` has a value wherever it starts, so if it makes more of the node's
+/// row, it was meant for the row.
+pub(super) fn relative(selector: &Selector, node: Node<'_>, row: Option<Node<'_>>) -> Result<Option<String>, Limit> {
+    if selector.is_absolute() {
+        return Ok(None);
+    }
+    let items = selector.select(node, 1)?;
+    let Some(item) = items.first() else { return Ok(None) };
+    let name = string(item);
+    let is_for_row = match (item, row) {
+        (Item::Text(_), Some(row)) => {
+            matches!(&selector.select(row, 1)?[..], [Item::Text(it)] if it.len() > name.len())
+        }
+        _ => false,
+    };
+    Ok((!is_for_row && !name.trim().is_empty()).then(|| name.into_owned()))
+}
+
+/// For each file, the nearest of the selector's matches in the scope. `None` if it has no match there.
+pub(super) fn nearest(selector: &Selector, scope: Node<'_>, files: &[Node<'_>]) -> Result<Option<Vec<String>>, Limit> {
+    let items = selector.select(scope, usize::MAX)?;
+    let names = items.iter().map(|item| (node_of(item), shortened(&string(item))));
+    let names: Vec<_> = names.filter(|(_, name)| !name.is_empty()).collect();
+    let Some((_, first)) = names.first() else { return Ok(None) };
+    let by_node: HashMap<usize, &String> =
+        names.iter().rev().filter_map(|(node, name)| Some(((*node)?.index(), name))).collect();
+    let mut pairs = HashMap::default();
+    if by_node.len() > 1 {
+        let files = files.iter().map(|file| file.index()).collect();
+        pairs = nearest::pair(scope, &files, |node| by_node.contains_key(&node));
+    }
+    Ok(Some(files.iter().map(|file| pairs.get(&file.index()).map_or(first, |name| by_node[name]).clone()).collect()))
+}
+
+/// No file system takes more.
+pub(super) fn shortened(name: &str) -> String {
+    const BYTES: usize = 1024;
+    let name = name.trim();
+    name[..name.floor_char_boundary(BYTES)].to_owned()
+}
