@@ -12,6 +12,7 @@ use crate::select::Selector;
 
 /// A value to take from a page: a selector such as "h1", "a.buy@href" or "xpath://title/text()", or a table.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
 pub struct Field(
     #[serde(deserialize_with = "selector_or_table")]
     #[schemars(schema_with = "selector_or_table_schema::<FieldTable>")]
@@ -66,6 +67,7 @@ pub(crate) enum DecimalMark {
 
 /// Files to download: a selector of images, links or what contains images, or a table.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
 pub struct Download(
     #[serde(deserialize_with = "selector_or_table")]
     #[schemars(schema_with = "selector_or_table_schema::<DownloadTable>")]
