@@ -11,44 +11,65 @@ impl<'d> Node<'d> {
     /// `name` is in lower case.
     #[inline]
     pub fn attribute(self, name: &str) -> Option<Cow<'d, str>> {
-        if self.size() <= name.len() {
-            return None;
-        }
-        let (tags, mut written) = self.written_attributes();
-        written.find(|attribute| attribute.is(name)).map(|attribute| decode::attribute(within(tags, attribute.value)))
+        self.find_attribute(name).map(|attribute| decode::attribute(self.part(attribute.value)))
     }
 
     /// Names in lower case, with their values. Of those that share a name, the first counts.
     pub fn attributes(self) -> impl Iterator<Item = (Cow<'d, str>, Cow<'d, str>)> {
-        let (tags, written) = self.written_attributes();
+        self.distinct_attributes().map(move |attribute| self.decoded(&attribute))
+    }
+
+    /// A number that stands for the attribute within this element, and grows in the order of writing.
+    pub fn attribute_place(self, name: &str) -> Option<u32> {
+        self.find_attribute(name).map(|attribute| self.offset(attribute.name) as u32)
+    }
+
+    pub fn attribute_places(self) -> impl Iterator<Item = u32> {
+        self.distinct_attributes().map(move |attribute| self.offset(attribute.name) as u32)
+    }
+
+    pub fn attribute_at(self, place: u32) -> (Cow<'d, str>, Cow<'d, str>) {
+        self.attributes_from(place as usize).next().map(|attribute| self.decoded(&attribute)).unwrap_or_default()
+    }
+
+    #[inline]
+    fn find_attribute(self, name: &str) -> Option<Attribute<'d>> {
+        if self.size() <= name.len() { None } else { self.attributes_from(0).find(|attribute| attribute.is(name)) }
+    }
+
+    fn distinct_attributes(self) -> impl Iterator<Item = Attribute<'d>> {
         let mut seen = HashSet::default();
-        written.filter_map(move |Attribute { name, value }| {
-            let name = decode::name(within(tags, name));
-            seen.insert(name.clone()).then(|| (name, decode::attribute(within(tags, value))))
-        })
+        self.attributes_from(0).filter(move |attribute| seen.insert(decode::name(self.part(attribute.name))))
     }
 
     /// A repeated `html` or `body` tag adds its attributes after the `>` of the first.
     #[inline]
-    fn written_attributes(self) -> (&'d str, impl Iterator<Item = Attribute<'d>>) {
-        let tags = if self.is_element() { self.content() } else { "" };
-        let mut attributes = Attributes { markup: tags.as_bytes(), at: 0 };
-        let written = std::iter::from_fn(move || {
-            while attributes.at + 1 < tags.len() {
+    fn attributes_from(self, at: usize) -> impl Iterator<Item = Attribute<'d>> {
+        let markup = if self.is_element() { self.content().as_bytes() } else { &[] };
+        let mut attributes = Attributes { markup, at };
+        std::iter::from_fn(move || {
+            while attributes.at + 1 < markup.len() {
                 match attributes.next() {
                     None => attributes.at += 1,
                     found => return found,
                 }
             }
             None
-        });
-        (tags, written)
+        })
     }
-}
 
-/// A slice of the bytes of `whole` as text, without checking its encoding again.
-#[inline]
-fn within<'a>(whole: &'a str, part: &[u8]) -> &'a str {
-    let start = part.first().and_then(|first| whole.as_bytes().element_offset(first));
-    start.map_or("", |start| &whole[start..start + part.len()])
+    fn decoded(self, attribute: &Attribute<'d>) -> (Cow<'d, str>, Cow<'d, str>) {
+        (decode::name(self.part(attribute.name)), decode::attribute(self.part(attribute.value)))
+    }
+
+    /// Some of the tag's bytes as text, without checking their encoding again.
+    #[inline]
+    fn part(self, bytes: &[u8]) -> &'d str {
+        &self.content()[self.offset(bytes)..][..bytes.len()]
+    }
+
+    #[inline]
+    fn offset(self, bytes: &[u8]) -> usize {
+        bytes.first().and_then(|first| self.content().as_bytes().element_offset(first)).unwrap_or(0)
+    }
 }

@@ -53,6 +53,11 @@ impl<'d> Node<'d> {
         self.record().name
     }
 
+    /// Whether it is an element that the page has no tag for.
+    pub fn is_implied(self) -> bool {
+        self.is_element() && self.size() == 0
+    }
+
     pub fn as_text(self) -> Option<&'d str> {
         (self.kind() == Kind::Text).then(|| self.content())
     }
@@ -72,6 +77,10 @@ impl<'d> Node<'d> {
 
     pub fn first_child(self) -> Option<Node<'d>> {
         (self.record().last_child != DOCUMENT).then_some(Node { id: self.id + 1, ..self })
+    }
+
+    pub fn last_child(self) -> Option<Node<'d>> {
+        self.follow(self.record().last_child)
     }
 
     pub fn next_sibling(self) -> Option<Node<'d>> {

@@ -4,16 +4,19 @@
 //! therefore cannot multiply a page, whatever the caller does with them once.
 
 mod css;
+mod xpath;
 
 use std::borrow::Cow;
 
 use self::css::Css;
-use crate::dom::{Name, Node};
+use self::xpath::XPath;
+use crate::dom::{Kind, Name, Node};
 use crate::limits::Limit;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Selector {
     Css(Css),
+    XPath(XPath),
 }
 
 /// What a selector finds.
@@ -56,15 +59,18 @@ impl Selector {
     }
 
     pub fn xpath(expression: &str) -> Result<Selector, SelectorError> {
-        let examples = "CSS";
-        Err(SelectorError { selector: expression.to_owned(), cause: "XPath is not supported yet".into(), examples })
+        let examples = r#"XPath 1.0 such as "//h1/text()" or "//a[@rel='next']/@href""#;
+        let error = |cause| SelectorError { selector: expression.to_owned(), cause, examples };
+        XPath::parse(expression).map(Selector::XPath).map_err(error)
     }
 
     /// The first `most` matches in document order. CSS looks among the scope's descendants, and XPath starts from it.
     pub fn select<'d>(&self, scope: Node<'d>, most: usize) -> Result<Vec<Item<'d>>, Limit> {
         let mut found = Found { items: Vec::new(), most };
         match self {
+            _ if found.is_full() => {}
             Selector::Css(css) => css.select(scope, &mut found)?,
+            Selector::XPath(xpath) => xpath.select(scope, &mut found)?,
         }
         Ok(found.items)
     }
@@ -119,10 +125,16 @@ impl NameTest {
     }
 }
 
+/// What `:scope` and `.` mean. For a whole page that is the `html` element, as in Scrapy.
+fn scope_element(scope: Node<'_>) -> Node<'_> {
+    let is_page = scope.kind() == Kind::Document;
+    scope.last_child().filter(|_| is_page).unwrap_or(scope)
+}
+
 /// [`Node::attribute`], charged for.
 #[inline]
 fn attribute<'d>(node: Node<'d>, name: &str) -> Result<Option<Cow<'d, str>>, Limit> {
-    node.dom.spend(node.size() / 4)?;
+    node.dom.spend(1 + node.size() / 4)?;
     Ok(node.attribute(name))
 }
 
@@ -138,4 +150,14 @@ fn string_value(node: Node<'_>) -> Result<Cow<'_, str>, Limit> {
     parts.for_each(|part| value.to_mut().push_str(part));
     node.dom.spend(node.descendants().len() + value.len())?;
     Ok(value)
+}
+
+#[inline]
+fn any<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Result<bool, Limit>) -> Result<bool, Limit> {
+    for item in items {
+        if test(item)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::{Among, Chain, Combinator, Compound, Nth, Operator, Test};
 use crate::dom::{Kind, Node};
 use crate::limits::Limit;
-use crate::select::{attribute, has_word, string_value};
+use crate::select::{any, attribute, has_word, scope_element, string_value};
 
 /// How far a failure reaches. Knowing it keeps a chain from trying every combination of ancestors.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,9 +30,7 @@ pub(super) struct Matcher<'d> {
 
 impl<'d> Matcher<'d> {
     pub fn new(scope: Node<'d>, compounds: usize) -> Self {
-        let root = || scope.children().find(|child| child.is_element());
-        let scope = if scope.kind() == Kind::Document { root().unwrap_or(scope) } else { scope };
-        Matcher { scope, searches: vec![None; compounds], positions: HashMap::default() }
+        Matcher { scope: scope_element(scope), searches: vec![None; compounds], positions: HashMap::default() }
     }
 
     #[inline]
@@ -187,14 +185,4 @@ fn sibling_element<'d>(from: Node<'d>, step: fn(Node<'d>) -> Option<Node<'d>>) -
         }
     }
     Ok(None)
-}
-
-#[inline]
-fn any<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Result<bool, Limit>) -> Result<bool, Limit> {
-    for item in items {
-        if test(item)? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -102,7 +102,7 @@ impl Css {
         if let [(chain, Output::Attribute(name))] = &self.alternatives[..]
             && chain.is_empty()
         {
-            return if found.is_full() { Ok(()) } else { add_attribute(matcher.scope, name, found).map(drop) };
+            return add_attribute(matcher.scope, name, found).map(drop);
         }
         for node in scope.descendants() {
             if found.is_full() {
