@@ -1,12 +1,14 @@
 //! Holds the parsers to published test cases: `corpora FOLDER`, where each set is a folder with a `cases.jsonl`.
 //! Cases that are marked `upstream_specific` or `fails_in_rust_url` are left out, and counted.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use encoding_rs::Encoding;
+use flate2::read::GzDecoder;
+use regex::Regex;
 use serde_json::{Value, json};
 use trawlnet_extract::listing::Format;
 use trawlnet_extract::{Extractor, Recipe, Response, Wanted, decode};
@@ -27,16 +29,19 @@ const SETS: [(&str, Check); 6] = [
     ("url-normalization", normalization),
 ];
 
+/// The least that the main text must score on the set `articles`.
+const ARTICLES_F1: f64 = 0.96;
+
 fn main() -> ExitCode {
     let folder = PathBuf::from(env::args_os().nth(1).expect("name the folder of corpora"));
     let failures: usize = SETS.iter().map(|&(name, check)| run(&folder.join(name), check)).sum();
-    if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let is_accurate = articles(&folder.join("articles")) >= ARTICLES_F1;
+    if failures == 0 && is_accurate { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn run(set: &Path, check: Check) -> usize {
     let (mut passed, mut failed, mut left_out) = (0, 0, 0);
-    for line in fs::read_to_string(set.join("cases.jsonl")).expect("each set has its cases").lines() {
-        let whole: Value = serde_json::from_str(line).expect("a case is JSON");
+    for whole in cases(set) {
         let file =
             whole["file"].as_str().map_or(Vec::new(), |file| fs::read(set.join(file)).expect("its file is there"));
         for case in whole["checks"].as_array().map_or(std::slice::from_ref(&whole), Vec::as_slice) {
@@ -55,6 +60,40 @@ fn run(set: &Path, check: Check) -> usize {
     }
     println!("{}: {passed} passed, {failed} failed, {left_out} left out", set.display());
     failed + usize::from(passed == 0)
+}
+
+/// F1 as Zyte's article extraction benchmark defines it: from the pages' mean precision and recall over runs of 4 words.
+fn articles(set: &Path) -> f64 {
+    let extractor = Extractor::new(Recipe::default(), Wanted { text: true, ..Wanted::default() }).expect("no selector");
+    let word = Regex::new(r"[\p{L}\p{N}_]+").expect("a valid expression");
+    let shingles = |text: &str| {
+        let words: Vec<&str> = word.find_iter(text).map(|word| word.as_str()).collect();
+        let mut counts = HashMap::<String, u32>::new();
+        words.windows(words.len().clamp(1, 4)).for_each(|run| *counts.entry(run.join(" ")).or_default() += 1);
+        counts
+    };
+    let (mut precisions, mut recalls) = (Vec::new(), Vec::new());
+    for case in cases(set) {
+        let [file, url, labelled] = ["file", "url", "article_body"].map(|key| case[key].as_str().expect("a string"));
+        let file = fs::File::open(set.join(file)).expect("its file is there");
+        let (url, html) = (url.parse().expect("a URL"), io::read_to_string(GzDecoder::new(file)).expect("UTF-8"));
+        let content_type = Some("text/html; charset=utf-8");
+        let page = extractor.extract(&Response { url: &url, content_type, refresh: None, body: html.as_bytes() }, None);
+        let (found, labelled) = (shingles(&page.expect("a real page").text.unwrap_or_default()), shingles(labelled));
+        let shared: u32 = found.iter().filter_map(|(run, count)| Some(count.min(labelled.get(run)?))).sum();
+        for (shares, all) in [(&mut precisions, found), (&mut recalls, labelled)] {
+            shares.extend((!all.is_empty()).then(|| f64::from(shared) / f64::from(all.values().sum::<u32>())));
+        }
+    }
+    let [precision, recall] = [precisions, recalls].map(|shares| shares.iter().sum::<f64>() / shares.len() as f64);
+    let f1 = 2.0 * precision * recall / (precision + recall);
+    println!("{}: precision {precision:.3}, recall {recall:.3}, F1 {f1:.3} (at least {ARTICLES_F1})", set.display());
+    f1
+}
+
+fn cases(set: &Path) -> Vec<Value> {
+    let lines = fs::read_to_string(set.join("cases.jsonl")).expect("each set has its cases");
+    lines.lines().map(|line| serde_json::from_str(line).expect("a case is JSON")).collect()
 }
 
 fn as_link(url: &Value) -> Option<String> {

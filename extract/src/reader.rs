@@ -40,8 +40,11 @@ impl<'a> Reader<'a> {
 
     /// A URL that does not parse is given as written, as a browser's `href` property does.
     pub fn absolute(&self, reference: &str) -> Result<String, Limit> {
-        self.read_base()?;
-        Ok(self.base.join(reference).map_or_else(|| reference.to_owned(), String::from))
+        Ok(self.url(reference)?.map_or_else(|| reference.to_owned(), String::from))
+    }
+
+    pub fn url(&self, reference: &str) -> Result<Option<Url>, Limit> {
+        self.read_base().map(|()| self.base.join(reference))
     }
 
     /// The URL as the page's links have it, if it is one that they would have.

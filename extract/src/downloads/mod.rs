@@ -9,7 +9,7 @@ pub(crate) mod srcset;
 
 use foldhash::HashSet;
 
-pub(crate) use self::sources::LAZY_SOURCES;
+pub(crate) use self::sources::{LAZY_SOURCES, image};
 use crate::dom::Node;
 use crate::limits::{self, Limit};
 use crate::reader::{Reader, node_of};

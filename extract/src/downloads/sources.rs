@@ -90,7 +90,7 @@ fn background(node: Node<'_>) -> Option<Source<'_>> {
 }
 
 /// An `img` in a `picture` gives way only to a source that is said to be larger.
-fn image(node: Node<'_>) -> Result<Option<String>, Limit> {
+pub(crate) fn image(node: Node<'_>) -> Result<Option<String>, Limit> {
     let picture = match node.name() {
         "picture" => Some(node),
         "img" => node.parent().filter(|parent| parent.name() == "picture"),

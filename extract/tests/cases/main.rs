@@ -3,6 +3,7 @@
 mod bounds;
 mod charsets;
 mod chunks;
+mod content;
 mod directives;
 mod downloads;
 mod fields;
@@ -10,6 +11,7 @@ mod following;
 mod limits;
 mod links;
 mod listings;
+mod markdown;
 mod media;
 mod meta;
 mod numbers;
@@ -48,6 +50,10 @@ fn cook(recipe: Recipe, body: impl AsRef<[u8]>) -> Result<Page, TooComplex> {
 
 fn with(wanted: Wanted, body: &str) -> Result<Page, TooComplex> {
     extract(&Extractor::new(Recipe::default(), wanted).unwrap(), None, None, body.as_bytes())
+}
+
+fn content(body: &str) -> Result<Page, TooComplex> {
+    with(Wanted { text: true, markdown: true, ..Wanted::default() }, body)
 }
 
 fn scan(body: impl AsRef<[u8]>) -> Page {

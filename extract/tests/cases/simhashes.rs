@@ -1,4 +1,6 @@
-use trawlnet_extract::simhash;
+use trawlnet_extract::{Wanted, simhash};
+
+use crate::with;
 
 fn distance(one: &str, other: &str) -> u32 {
     (simhash(one) ^ simhash(other)).count_ones()
@@ -22,6 +24,12 @@ fn only_words_and_their_order_count() {
     assert_eq!(distance("The quick brown fox.", "the  QUICK,\nbrown fox"), 0);
     assert!(distance("the quick brown fox", "fox brown quick the") > 10);
     assert_eq!(simhash(" … "), 0);
+}
+
+#[test]
+fn a_page_is_hashed_by_its_main_text() {
+    let page = with(Wanted { simhash: true, ..Wanted::default() }, "<nav>Home</nav><p>Just <b>this</b> text").unwrap();
+    assert_eq!((page.simhash, page.text, page.markdown), (Some(simhash("Just this text")), None, None));
 }
 
 #[test]

@@ -1,0 +1,172 @@
+//! Finds the element that holds the content.
+
+use std::iter::successors;
+
+use super::genre::Genre;
+use super::hints::Hint;
+use super::kind::Kind;
+use super::survey::{Amounts, Survey};
+use super::title;
+use crate::dom::Node;
+
+/// Prose that makes an article of a page that says it is one, and of a page that does not say.
+const SHORT_ARTICLE: u32 = 150;
+const LONG_ARTICLE: u32 = 1_000;
+/// With this much prose between the title and an element, the element is half as likely to be what the title is of.
+const FAR: f32 = 2_000.0;
+
+pub(super) struct Location<'d> {
+    pub root: Node<'d>,
+    /// This and its ancestors are kept, whatever they are called.
+    pub core: Node<'d>,
+    pub title: Option<Node<'d>>,
+    /// An article is its running text. Of any other page, all is kept but what surrounds it.
+    pub is_article: bool,
+}
+
+pub(super) fn locate<'d>(page: Node<'d>, survey: &Survey) -> Location<'d> {
+    let mains = page.descendants().filter(|&node| survey[node].hint == Hint::Main && survey[node].all.text > 0);
+    let main = mains.max_by_key(|&main| (survey[main].is_shown, survey[main].all.text));
+    let title = title::find(page, main, survey);
+    let core = densest(page, title, survey);
+    if let Some((core, root)) = core.and_then(|core| Some((core, article(page, core, title, survey)?))) {
+        return Location { root, core, title, is_article: true };
+    }
+    let scope = main.unwrap_or(page);
+    let core = core.filter(|&core| contains(scope, core) && outweighs_its_name(core, scope, title, survey));
+    let root = main.or_else(|| lineage(core?).find(|&node| holds_the_page(node, page, title, survey))).unwrap_or(page);
+    let title = title.filter(|&title| goes_first(title, root, survey));
+    Location { root, core: core.unwrap_or(root), title, is_article: false }
+}
+
+pub(super) fn lineage(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    successors(Some(node), |node| node.parent())
+}
+
+pub(super) fn contains(outer: Node<'_>, inner: Node<'_>) -> bool {
+    (outer.index()..outer.end()).contains(&inner.index())
+}
+
+/// The element that most directly holds the most prose, soon after the title.
+fn densest<'d>(page: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Option<Node<'d>> {
+    let (mut best, mut since_title) = ((0.0, None), 0.0);
+    for node in page.descendants().filter(|&node| survey[node].score > 0.0) {
+        let facts = &survey[node];
+        let place = match title {
+            Some(title) if node.end() <= title.index() => 0.4,
+            _ => FAR / (FAR + since_title),
+        };
+        if title.is_some_and(|title| node.index() > title.index()) {
+            since_title += facts.own_prose as f32 * facts.trust;
+        }
+        let name = if facts.hint == Hint::Body { 1.5 } else { 1.0 };
+        let unlinked = facts.clean.share(facts.clean.unlinked());
+        let score = facts.score * facts.trust * place * name * unlinked;
+        if score > best.0 && !matches!(facts.kind, Kind::Paragraph | Kind::Item | Kind::Preformatted) {
+            best = (score, Some(node));
+        }
+    }
+    best.1
+}
+
+/// The body of the article around `core`, if the page is an article.
+fn article<'d>(page: Node<'d>, core: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Option<Node<'d>> {
+    let body = widen(core, title, survey);
+    let prose = survey[body].clean.prose.max(survey[core].clean.prose);
+    let is_long_enough = match Genre::of(page) {
+        Genre::Article | Genre::LooseArticle => prose >= SHORT_ARTICLE,
+        Genre::Unknown => {
+            prose >= LONG_ARTICLE && prose * 3 > survey[page].clean.prose && is_published(page, body, survey)
+        }
+        Genre::Other | Genre::Documentation => false,
+    };
+    let is_untitled = |node| !title.is_some_and(|title| contains(node, title));
+    let is_thread = lineage(core).any(|node| survey[node].hint == Hint::Comments && is_untitled(node));
+    // Teasers or posts, of which the body is either one or all.
+    let is_listing = || {
+        let is_entry = |node: &Node<'d>| node.name() == "article" && is_untitled(*node);
+        let list = lineage(core).find(is_entry).and_then(Node::parent).unwrap_or(body);
+        let entries = list.descendants().filter(|node| is_entry(node) && survey[*node].trust >= survey[core].trust);
+        let sizes: Vec<f32> = entries.map(|entry| survey[entry].clean.prose as f32).collect();
+        let total: f32 = sizes.iter().sum();
+        total > 0.8 * prose as f32 && sizes.iter().all(|&size| size < 0.45 * total)
+    };
+    (is_long_enough && !is_thread && !is_listing()).then_some(body)
+}
+
+/// Unlike a manual, a published article has no code, definitions or linkable sections, and comes with much apparatus.
+fn is_published(page: Node<'_>, body: Node<'_>, survey: &Survey) -> bool {
+    let is_apparatus =
+        |node: &Node<'_>| survey[*node].hint == Hint::Trimming || matches!(node.name(), "iframe" | "script");
+    let is_reference = |node: &Node<'_>| match survey[*node].kind {
+        Kind::Heading(2..) => node.attribute("id").is_some(),
+        kind => matches!(kind, Kind::Term | Kind::Code),
+    };
+    survey[page].all.listings == 0
+        && page.descendants().filter(is_apparatus).count() >= 8
+        && body.descendants().filter(is_reference).count() < 3
+}
+
+/// Takes in the rest of a text that is split among several elements.
+fn widen<'d>(core: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Node<'d> {
+    let (mut body, mut gain) = (core, Amounts::default());
+    let mut prose = survey[core].clean.prose;
+    for (child, parent) in lineage(core).zip(core.ancestors()) {
+        let is_whole = survey[child].hint == Hint::Main
+            || child.name() == "article" && survey[parent].hint != Hint::Body
+            || prose > LONG_ARTICLE && child.name() != "section" && title.is_some_and(|title| contains(child, title));
+        if is_whole {
+            break;
+        }
+        let counted = if survey[child].is_doubted() { Amounts::default() } else { survey[child].clean };
+        gain += survey[parent].clean - counted;
+        let is_mostly_prose = gain.prose * 2 > gain.text;
+        let goes_on = || is_continued(child, parent, survey);
+        if is_mostly_prose && (gain.prose * 4 > prose || goes_on())
+            || gain.listings > 0
+            || gain.headers > 1 && gain.linked * 4 < gain.text
+        {
+            (body, prose, gain) = (parent, prose + gain.prose, Amounts::default());
+        }
+    }
+    body
+}
+
+/// Whether a sibling has more of the same text.
+fn is_continued(part: Node<'_>, parent: Node<'_>, survey: &Survey) -> bool {
+    let classes = part.attribute("class");
+    let mut others = parent.children().filter(|&other| other != part && survey[other].clean.prose > 0);
+    others.any(|other| other.name() == "p" || other.name() == part.name() && other.attribute("class") == classes)
+}
+
+/// Whether prose is the content even if what holds it is named as something else.
+fn outweighs_its_name(core: Node<'_>, scope: Node<'_>, title: Option<Node<'_>>, survey: &Survey) -> bool {
+    let worst = lineage(core).take_while(|&node| node != scope).map(|node| survey[node].hint).max();
+    let rest = survey[scope].clean.unlinked().saturating_sub(title.map_or(0, |title| survey[title].all.text));
+    let prose = survey[core].clean.prose;
+    match worst.unwrap_or_default() {
+        Hint::Landmark | Hint::Hidden => survey[scope].clean.text == 0,
+        Hint::Chrome => rest == 0 || prose > LONG_ARTICLE.max(4 * rest),
+        _ => true,
+    }
+}
+
+/// Whether all that lies outside the element is a few menus.
+fn holds_the_page(node: Node<'_>, page: Node<'_>, title: Option<Node<'_>>, survey: &Survey) -> bool {
+    let (inside, whole) = (survey[node].clean, survey[page].clean);
+    title.is_some_and(|title| contains(node, title))
+        && inside.listings >= whole.listings
+        && inside.headers >= whole.headers
+        && whole.unlinked().saturating_sub(inside.unlinked()) <= whole.unlinked() / 10
+        && (whole.share(inside.text) > 0.67 || inside.prose > LONG_ARTICLE)
+}
+
+/// Not if that would take the heading from its own section, or put a site's name above a page's.
+fn goes_first(title: Node<'_>, root: Node<'_>, survey: &Survey) -> bool {
+    let is_top_heading =
+        |node: &Node<'_>| matches!(survey[*node].kind, Kind::Heading(1 | 2)) && survey[*node].trust > 0.3;
+    root.descendants().find(is_top_heading).is_none_or(|first| {
+        let outranks = title.name() < first.name() && survey[title].trust > 0.3;
+        title.index() <= first.index() && (contains(root, title) || outranks)
+    })
+}

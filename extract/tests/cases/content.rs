@@ -1,0 +1,127 @@
+//! In these pages, each word that starts with `KEEP` is content and each `JUNK` is not.
+
+use crate::content;
+
+const SENTENCE: &str = "The council met again on Tuesday, and argued for hours about the bridge. ";
+const NEWS: &str = "<title>Bridge row goes on - The Daily</title><meta property=og:type content=article>";
+
+fn paragraphs(word: &str, count: usize) -> String {
+    format!("<p>{word} {}</p>", SENTENCE.repeat(3)).repeat(count)
+}
+
+fn text_and_markdown(html: &str) -> (String, String) {
+    let page = content(&format!("<meta charset=utf-8>{html}")).unwrap();
+    (page.text.unwrap(), page.markdown.unwrap())
+}
+
+#[track_caller]
+fn check(html: &str, start: &str) {
+    let (text, markdown) = text_and_markdown(html);
+    for found in [&text, &markdown] {
+        assert_eq!(found.matches("KEEP").count(), html.matches("KEEP").count(), "{found}");
+        assert!(!found.contains("JUNK") && !found.contains('¶'), "{found}");
+    }
+    assert!(markdown.starts_with(start), "{markdown}");
+}
+
+#[test]
+fn tiny_pages() {
+    let long = paragraphs("JUNK", 3);
+    assert_eq!(text_and_markdown("One sentence."), ("One sentence.".to_owned(), "One sentence.".to_owned()));
+    assert_eq!(text_and_markdown("<script>a()</script>"), (String::new(), String::new()));
+    check(&format!("<nav><a href=/>JUNK</a></nav><main>KEEP</main><footer>{long}</footer>"), "KEEP");
+    check(&format!("<header><h1>JUNK</h1></header><main><h2>KEEP</h2><p>KEEP</main><div>{long}</div>"), "## KEEP");
+    check(&format!("<div id=header>JUNK</div><h1>KEEP</h1><p>KEEP<div class=cookie-bar>{long}</div>"), "# KEEP");
+    check(&format!("<article><header><h1>KEEP</h1></header>KEEP</article><aside>{long}</aside>"), "# KEEP");
+    check("<title>KEEP</title><header><h1>KEEP</h1></header><p>Text".replacen("KEEP", "Keep", 1).as_str(), "# KEEP");
+    check(
+        "<p>KEEP<p hidden>JUNK<p style='DISPLAY: none'>JUNK<p><button>JUNK</button><noscript>JUNK</noscript>",
+        "KEEP",
+    );
+}
+
+#[test]
+fn text_keeps_the_shape_of_lists_tables_and_code() {
+    let html =
+        "<h1>Title</h1><p>a <b>b</b>c<br>d<ul><li>e<li>f</ul><table><tr><td>g<td>h<tr><td>i</table><pre> j\n  k</pre>";
+    assert_eq!(text_and_markdown(html).0, "Title\n\na bc\nd\n\ne\nf\n\ng\th\ni\n\n j\n  k");
+}
+
+#[test]
+fn an_article_is_its_running_text() {
+    let (body, junk) = (paragraphs("KEEP", 4), paragraphs("JUNK", 8));
+    let html = format!(
+        "{NEWS}<header><h1>JUNK</h1></header><div class='layout has-sidebar'><h1>Bridge row goes on</h1>\
+         <p class=byline>JUNK</p><div class=part>{body}<div class=shareTools>JUNK</div><p><a href=/a>JUNK</a></p>\
+         <figure><img src=/b.png><figcaption>The bridge</figcaption></figure></div><div class=ad>JUNK</div>\
+         <div class=part><h2>KEEP</h2>{body}<div class=social-embed><blockquote>KEEP</blockquote></div></div>\
+         </div><div id=comments>{junk}</div>"
+    );
+    check(&html, "# Bridge row goes on\n\nKEEP");
+    let (text, markdown) = text_and_markdown(&html);
+    assert!(text.starts_with("KEEP") && !text.contains("The bridge"));
+    assert!(markdown.contains("![](https://site.test/b.png)\n\nThe bridge"));
+}
+
+#[test]
+fn a_wrapper_is_kept_whatever_it_is_called() {
+    let body = paragraphs("KEEP", 3);
+    for wrapper in ["div class=content-sidebar-wrap", "form", "div hidden", "div class='page nav-closed'"] {
+        for head in ["", NEWS] {
+            check(&format!("{head}<{wrapper}><h1>Title</h1><div>{body}</div><nav>JUNK</nav>"), "# Title");
+        }
+    }
+}
+
+#[test]
+fn documentation() {
+    let long = paragraphs("KEEP", 9);
+    let code = "<pre><span class=comment>KEEP</span></pre>";
+    let table = "<table><tr><th>KEEP<th>KEEP<tr><td><a href=/a>KEEP</a><td></table>";
+    let sphinx = format!(
+        "<div class=related role=navigation>JUNK</div><div class=body role=main><section id=cookies>\
+         <h1>KEEP<a class=headerlink href=#cookies>¶</a></h1>{long}<section id=comments><h2>KEEP</h2>{code}{table}\
+         <ul><li><a href=b>KEEP</a></ul><aside class=footnote>KEEP</aside></section></section></div>\
+         <div class=sphinxsidebar>JUNK</div><div class=footer>JUNK</div>"
+    );
+    let docbook = format!(
+        "<div class=navheader><table><tr><th>JUNK</table></div><div class=sect1 id=SQL-COMMENT><h2>KEEP</h2>\
+         <div class=sect2>{long}</div><div class=table id=SHARE-LOCKS>{table}</div>{code}</div><div class=navfooter>JUNK</div>"
+    );
+    let docusaurus = format!(
+        "<meta property=og:type content=article><main><article><nav>JUNK</nav><div class=markdown><header><h1>KEEP</h1>\
+         </header><section>{long}</section><section><h2>KEEP<a href=#b>\u{200B}</a></h2>{table}\
+         <div role=tabpanel hidden>KEEP{code}</div></section></div><footer>JUNK</footer></article></main>"
+    );
+    check(&sphinx, "# KEEP\n");
+    check(&docbook, "## KEEP\n");
+    check(&docusaurus.replacen("<h1>KEEP", "<h1>Title", 1), "# Title\n");
+}
+
+#[test]
+fn shops_forums_and_listings_keep_their_short_parts() {
+    let post = paragraphs("KEEP", 2);
+    let product =
+        r#"<meta property=og:type content=article><script type=application/ld+json>{"@type": "Product"}</script>"#;
+    let buy = "<div><h1>KEEP</h1><p class=price>KEEP</p><form>KEEP<button>JUNK</button></form></div>";
+    check(&format!("{product}<ul class=breadcrumb><li>JUNK</ul>{buy}<div>{post}</div>"), "# KEEP");
+    let comments = format!("<div class=comment><span class=author>KEEP</span>{post}</div>").repeat(4);
+    check(&format!("{NEWS}<nav>JUNK</nav><h1>KEEP</h1><div>{comments}</div>"), "# KEEP");
+    let teasers = format!("<article><h2><a href=/a>KEEP</a></h2>{post}</article>").repeat(4);
+    check(&format!("{NEWS}<main><h1>KEEP</h1>{teasers}</main>"), "# KEEP");
+    check(
+        &format!("<div><h1>KEEP</h1>{post}</div><ul>{}</ul>", "<li><a href=/a>KEEP reading</a>".repeat(50)),
+        "# KEEP",
+    );
+}
+
+/// Each of these would take minutes if some step were quadratic.
+#[test]
+fn deep_and_wide_pages() {
+    let (text, name) = (paragraphs("KEEP", 1), "a ".repeat(200_000));
+    for head in ["", NEWS] {
+        check(&format!("{head}{}{text}", "<div>".repeat(50_000)), "KEEP");
+        check(&format!("{head}{}", format!("<div class=comment>{text}").repeat(10_000)), "KEEP");
+        check(&format!("{head}<div class='{name}'>{text}{}", "<pre>KEEP</pre><i>a</i>".repeat(20_000)), "KEEP");
+    }
+}
