@@ -38,6 +38,8 @@ pub(crate) enum Limit {
     Resolving,
     #[error("what is extracted from the page adds up to more than {} MiB; ask for less of it", OUTPUT >> 20)]
     Output,
+    #[error("the page's microdata repeats itself too often to read (more than {SELECT_STEPS} steps)")]
+    Microdata,
     #[error("the page has more than {DOM_NODES} nodes or 512 MiB, too much to extract from")]
     DomSize,
     #[error("the page's tags are misnested or nested too deeply to extract from (more than {PARSE_STEPS} steps)")]

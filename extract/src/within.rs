@@ -34,10 +34,3 @@ impl<'s, 'd> Within<'s, 'd> {
         Ok(everywhere.as_ref().map_err(|limit| *limit)?.get(&row.index()).cloned().into_iter().collect())
     }
 }
-
-impl Selector {
-    /// Whether it finds the same whatever its scope. CSS never does.
-    pub fn is_absolute(&self) -> bool {
-        false
-    }
-}

@@ -13,8 +13,8 @@ pub(crate) use self::sources::{LAZY_SOURCES, image};
 use crate::dom::Node;
 use crate::limits::{self, Limit};
 use crate::reader::{Reader, node_of};
-use crate::recipe::DownloadTable;
-use crate::select::{Item, Selector};
+use crate::recipe::{DownloadTable, Query};
+use crate::select::Item;
 use crate::within::Within;
 
 /// A file that a page asks for.
@@ -75,15 +75,14 @@ impl<'a> Files<'a> {
         reach: Reach,
     ) -> Result<(), Limit> {
         let (selector, name) = (download.selector(), download.name.as_deref());
-        let rows = if selector.is_absolute() { &[] } else { rows };
         let within = Within::new(selector, root);
         let (mut rows_have_files, mut rows_have_names, mut unnamed) = (false, false, Vec::new());
-        for (number, &row) in (1..).zip(rows) {
+        for (number, &row) in (1..).zip(rows).filter(|_| !selector.is_absolute) {
             let items = within.select(row)?;
             rows_have_files |= !items.is_empty();
-            let files = self.add_items(&items, row, number, name)?;
+            let files = self.add_items(&items, row, |_| number, name)?;
             match name {
-                Some(name) if !name.is_absolute() && self.name_nearest(name, row, &files)? => rows_have_names = true,
+                Some(name) if !name.is_absolute && self.name_nearest(name, row, &files)? => rows_have_names = true,
                 _ => unnamed.extend(files),
             }
         }
@@ -91,7 +90,12 @@ impl<'a> Files<'a> {
             unnamed.clear();
         }
         if reach == Reach::WholePage || !rows_have_files {
-            unnamed.extend(self.add_items(&selector.select(root, usize::MAX)?, root, 0, name)?);
+            unnamed.extend(self.add_items(
+                &selector.select(root, usize::MAX)?,
+                root,
+                |node| row_around(node, rows),
+                name,
+            )?);
         }
         if let Some(name) = name.filter(|_| !unnamed.is_empty()) {
             self.name_nearest(name, root, &unnamed)?;
@@ -104,17 +108,18 @@ impl<'a> Files<'a> {
         &mut self,
         items: &[Item<'d>],
         scope: Node<'d>,
-        row: u32,
-        name: Option<&Selector>,
+        row_of: impl Fn(Node<'d>) -> u32,
+        name: Option<&Query>,
     ) -> Result<Vec<Unnamed<'d>>, Limit> {
-        let relative = |node| name.map_or(Ok(None), |name| names::relative(name, node, (row > 0).then_some(scope)));
+        let row = Some(scope).filter(|scope| scope.is_element());
+        let relative = |node| name.map_or(Ok(None), |name| names::relative(name, node, row));
         let mut unnamed = Vec::new();
         for item in items {
             let sources = sources::of_item(item, scope)?;
             // A container speaks for its image only if it has just the one.
             let container = node_of(item).filter(|&node| matches!(&sources[..], [only] if only.node != node));
             for source in sources {
-                let Some(place) = self.add(&source.reference, row)? else { continue };
+                let Some(place) = self.add(&source.reference, row_of(source.node))? else { continue };
                 let own = match (relative(source.node)?, container) {
                     (None, Some(container)) => relative(container)?,
                     (own, _) => own,
@@ -129,7 +134,7 @@ impl<'a> Files<'a> {
     }
 
     /// Returns whether the scope has any name.
-    fn name_nearest(&mut self, name: &Selector, scope: Node<'_>, files: &[Unnamed<'_>]) -> Result<bool, Limit> {
+    fn name_nearest(&mut self, name: &Query, scope: Node<'_>, files: &[Unnamed<'_>]) -> Result<bool, Limit> {
         let nodes: Vec<Node> = files.iter().map(|file| file.node).collect();
         let Some(names) = names::nearest(name, scope, &nodes)? else { return Ok(false) };
         files.iter().zip(names).try_for_each(|(file, name)| self.name(file.place, &name))?;
@@ -150,4 +155,10 @@ impl<'a> Files<'a> {
         self.list.push(FileLink { url, name: String::new(), row });
         if self.list.len() > limits::LINKS { Err(Limit::Links) } else { Ok(Some(self.list.len() - 1)) }
     }
+}
+
+/// The number of the last row that starts before the node, if it contains it. Else 0.
+fn row_around(node: Node<'_>, rows: &[Node<'_>]) -> u32 {
+    let started = rows.partition_point(|row| row.index() <= node.index());
+    if rows[..started].last().is_some_and(|row| node.index() < row.end()) { started as u32 } else { 0 }
 }

@@ -1,12 +1,13 @@
 //! The names that a page has for its files.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::nearest;
 use crate::dom::Node;
 use crate::limits::Limit;
 use crate::reader::{node_of, pay_for, string};
-use crate::select::{Item, Selector};
+use crate::recipe::Query;
+use crate::select::Item;
 
 /// A link's `download` attribute, or else its text. Empty for anything else.
 pub(super) fn of_link(node: Node<'_>) -> Result<String, Limit> {
@@ -21,8 +22,8 @@ pub(super) fn of_link(node: Node<'_>) -> Result<String, Limit> {
 ///
 /// An expression such as `concat(td[1], '-', td[2])` has a value wherever it starts, so if it makes more of the node's
 /// row, it was meant for the row.
-pub(super) fn relative(selector: &Selector, node: Node<'_>, row: Option<Node<'_>>) -> Result<Option<String>, Limit> {
-    if selector.is_absolute() {
+pub(super) fn relative(selector: &Query, node: Node<'_>, row: Option<Node<'_>>) -> Result<Option<String>, Limit> {
+    if selector.is_absolute {
         return Ok(None);
     }
     let items = selector.select(node, 1)?;
@@ -38,10 +39,14 @@ pub(super) fn relative(selector: &Selector, node: Node<'_>, row: Option<Node<'_>
 }
 
 /// For each file, the nearest of the selector's matches in the scope. `None` if it has no match there.
-pub(super) fn nearest(selector: &Selector, scope: Node<'_>, files: &[Node<'_>]) -> Result<Option<Vec<String>>, Limit> {
+pub(super) fn nearest(selector: &Query, scope: Node<'_>, files: &[Node<'_>]) -> Result<Option<Vec<String>>, Limit> {
     let items = selector.select(scope, usize::MAX)?;
-    let names = items.iter().map(|item| (node_of(item), shortened(&string(item))));
-    let names: Vec<_> = names.filter(|(_, name)| !name.is_empty()).collect();
+    let is_named = |(_, name): &(_, String)| !name.is_empty();
+    let mut names: Vec<_> =
+        items.iter().map(|item| (node_of(item), shortened(&string(item)))).filter(is_named).collect();
+    if items.len() > 1 {
+        names.extend(text_nodes(&items, scope)?.into_iter().filter(is_named));
+    }
     let Some((_, first)) = names.first() else { return Ok(None) };
     let by_node: HashMap<usize, &String> =
         names.iter().rev().filter_map(|(node, name)| Some(((*node)?.index(), name))).collect();
@@ -51,6 +56,16 @@ pub(super) fn nearest(selector: &Selector, scope: Node<'_>, files: &[Node<'_>]) 
         pairs = nearest::pair(scope, &files, |node| by_node.contains_key(&node));
     }
     Ok(Some(files.iter().map(|file| pairs.get(&file.index()).map_or(first, |name| by_node[name]).clone()).collect()))
+}
+
+/// A selected text comes without its node, so every node with that text stands for it.
+fn text_nodes<'d>(items: &[Item<'_>], scope: Node<'d>) -> Result<Vec<(Option<Node<'d>>, String)>, Limit> {
+    let texts: HashSet<_> = items.iter().filter(|item| matches!(item, Item::Text(_))).map(string).collect();
+    if texts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let selected = |node: Node<'d>| Some((Some(node), shortened(node.as_text().filter(|text| texts.contains(*text))?)));
+    Ok(pay_for(scope)?.descendants().filter_map(selected).collect())
 }
 
 /// No file system takes more.

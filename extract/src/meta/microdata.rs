@@ -17,7 +17,7 @@ pub(super) fn json(reader: &Reader<'_>, root: Node<'_>) -> Result<String, Limit>
     let is_top_level = |node: &Node<'_>| is_item(*node) && node.attribute("itemprop").is_none();
     let items: Vec<Node> = root.descendants().filter(is_top_level).collect();
     let mut writer = Writer { reader, root, ids: None, open_items: Vec::new(), json: String::new() };
-    writer.write_values(&items)?;
+    writer.write_values(&items).map_err(|limit| if limit == Limit::Selecting { Limit::Microdata } else { limit })?;
     Ok(writer.json)
 }
 

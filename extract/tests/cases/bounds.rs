@@ -31,9 +31,13 @@ fn repeated_values_cannot_fill_the_memory() {
     {
         assert_refused(cook(recipe(written), &markup), "64 MiB");
     }
-    let doubling =
-        format!("<p itemscope>{}", format!("<span itemscope itemprop='a {}'>", "b".repeat(50_000)).repeat(30));
-    assert_refused(with(Wanted { meta: true, ..Wanted::default() }, &doubling), "64 MiB");
+}
+
+#[test]
+fn microdata_cannot_double_at_each_level() {
+    let item = format!("<span itemscope itemprop='a b' title={}>", "x".repeat(10_000));
+    let markup = format!("<p itemscope>{}", item.repeat(30));
+    assert_refused(with(Wanted { meta: true, ..Wanted::default() }, &markup), "microdata");
 }
 
 #[test]

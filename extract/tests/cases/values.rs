@@ -93,6 +93,27 @@ fn a_missing_value_shifts_no_row() {
 }
 
 #[test]
+fn only_what_starts_from_the_root_is_the_same_in_every_row() {
+    for (xpath, expected) in [
+        ("//b", ["A", "A"]),
+        ("concat((//h1 | //h2)[1]/text(), '.', substring(//*[@data-id = 2]/@*, 1))", ["Shelf.2", "Shelf.2"]),
+        ("concat(//h1, @data-id)", ["Shelf1", "Shelf2"]),
+        ("concat(//h1, normalize-space( ))", ["ShelfA5", "Shelf"]),
+        ("concat(']', b, '[')", ["]A[", "]["]),
+        ("string(//h2|b)", ["A", ""]),
+        ("//i=i", ["true", "false"]),
+        ("//i*@data-id", ["5", "10"]),
+        ("//i[1]-@data-id", ["4", "3"]),
+        ("//i div @data-id", ["5", "2.5"]),
+        ("count(self::node()/i)", ["1", "0"]),
+        ("string(.)", ["A5", ""]),
+    ] {
+        let page = cook(recipe(&format!("[[rule]]\nrows = 'div[data-id]'\nfields.a.xpath = \"{xpath}\"")), SHELF);
+        assert_eq!(parsed(&page.unwrap().rows), json!(expected.map(|a| json!({"a": a}))), "{xpath}");
+    }
+}
+
+#[test]
 fn a_page_has_every_column_whichever_rule_applies() {
     let written = "fields = { z = 'h1', y = 'h2' }\nrule = [{ fields = { a = 'i', z = 'b' } }, { fields.b = 'i' }]";
     for (rule, fields, sought) in [
