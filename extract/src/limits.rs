@@ -6,6 +6,8 @@ pub(crate) const LINK_TEXT: usize = 32 << 20;
 pub(crate) const LINKS: usize = 500_000;
 /// Feeds read of those that a page names.
 pub(crate) const FEEDS: usize = 16;
+/// Candidates read of those in one `srcset`.
+pub(crate) const SRCSET: usize = 1_000;
 /// The sitemaps protocol's 50 MB, after decompression. It holds for feeds too.
 pub const LISTING_BYTES: usize = 50 << 20;
 /// Bytes of base URL read while resolving a page's links, many of which may come out the same.

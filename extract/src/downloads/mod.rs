@@ -142,7 +142,7 @@ impl<'a> Files<'a> {
     }
 
     fn name(&mut self, place: usize, name: &str) -> Result<(), Limit> {
-        self.list[place].name = names::shortened(name);
+        self.list[place].name = names::shortened(name).to_owned();
         self.reader.keep(self.list[place].name.len())
     }
 

@@ -1,5 +1,7 @@
 //! The names that a page has for its files.
 
+use std::rc::Rc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::nearest;
@@ -8,6 +10,9 @@ use crate::limits::Limit;
 use crate::reader::{node_of, pay_for, string};
 use crate::recipe::Query;
 use crate::select::Item;
+
+/// A name, which any number of files may share, and where it is.
+type Name<'d> = (Option<Node<'d>>, Rc<str>);
 
 /// A link's `download` attribute, or else its text. Empty for anything else.
 pub(super) fn of_link(node: Node<'_>) -> Result<String, Limit> {
@@ -39,16 +44,16 @@ pub(super) fn relative(selector: &Query, node: Node<'_>, row: Option<Node<'_>>) 
 }
 
 /// For each file, the nearest of the selector's matches in the scope. `None` if it has no match there.
-pub(super) fn nearest(selector: &Query, scope: Node<'_>, files: &[Node<'_>]) -> Result<Option<Vec<String>>, Limit> {
+pub(super) fn nearest(selector: &Query, scope: Node<'_>, files: &[Node<'_>]) -> Result<Option<Vec<Rc<str>>>, Limit> {
     let items = selector.select(scope, usize::MAX)?;
-    let is_named = |(_, name): &(_, String)| !name.is_empty();
+    let is_named = |(_, name): &Name| !name.is_empty();
     let mut names: Vec<_> =
-        items.iter().map(|item| (node_of(item), shortened(&string(item)))).filter(is_named).collect();
+        items.iter().map(|item| (node_of(item), shortened(&string(item)).into())).filter(is_named).collect();
     if items.len() > 1 {
         names.extend(text_nodes(&items, scope)?.into_iter().filter(is_named));
     }
     let Some((_, first)) = names.first() else { return Ok(None) };
-    let by_node: HashMap<usize, &String> =
+    let by_node: HashMap<usize, &Rc<str>> =
         names.iter().rev().filter_map(|(node, name)| Some(((*node)?.index(), name))).collect();
     let mut pairs = HashMap::default();
     if by_node.len() > 1 {
@@ -59,18 +64,19 @@ pub(super) fn nearest(selector: &Query, scope: Node<'_>, files: &[Node<'_>]) -> 
 }
 
 /// A selected text comes without its node, so every node with that text stands for it.
-fn text_nodes<'d>(items: &[Item<'_>], scope: Node<'d>) -> Result<Vec<(Option<Node<'d>>, String)>, Limit> {
+fn text_nodes<'d>(items: &[Item<'_>], scope: Node<'d>) -> Result<Vec<Name<'d>>, Limit> {
     let texts: HashSet<_> = items.iter().filter(|item| matches!(item, Item::Text(_))).map(string).collect();
     if texts.is_empty() {
         return Ok(Vec::new());
     }
-    let selected = |node: Node<'d>| Some((Some(node), shortened(node.as_text().filter(|text| texts.contains(*text))?)));
+    let selected =
+        |node: Node<'d>| Some((Some(node), shortened(node.as_text().filter(|text| texts.contains(*text))?).into()));
     Ok(pay_for(scope)?.descendants().filter_map(selected).collect())
 }
 
 /// No file system takes more.
-pub(super) fn shortened(name: &str) -> String {
+pub(super) fn shortened(name: &str) -> &str {
     const BYTES: usize = 1024;
     let name = name.trim();
-    name[..name.floor_char_boundary(BYTES)].to_owned()
+    &name[..name.floor_char_boundary(BYTES)]
 }

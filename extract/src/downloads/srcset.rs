@@ -1,5 +1,7 @@
 //! The HTML standard's "parse a srcset attribute".
 
+use crate::limits;
+
 pub(crate) struct Candidate<'a> {
     pub url: &'a str,
     pub descriptors: &'a str,
@@ -31,6 +33,7 @@ pub(crate) fn candidates(mut rest: &str) -> impl Iterator<Item = Candidate<'_>> 
         (!url.is_empty())
             .then(|| Candidate { url: url.trim_end_matches(','), descriptors: after[..length].trim_ascii() })
     })
+    .take(limits::SRCSET)
 }
 
 impl Candidate<'_> {

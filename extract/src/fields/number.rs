@@ -170,14 +170,15 @@ pub(super) fn text_of(node: Node<'_>) -> String {
 
 fn push_raised(text: &mut String, raised: &str) {
     let is_padding = |c: char| c.is_whitespace() || matches!(c, '.' | ',') || CURRENCY_SIGNS.contains(c);
-    let (whole, cents) = (text.trim_end_matches(is_padding), raised.trim_start_matches(is_padding));
-    if !whole.ends_with(|c| digit(c).is_some()) {
-        text.push_str(raised);
-    } else if digits(cents).0.len() == 2 {
-        let groups_with_points = whole.chars().nth_back(3) == Some('.');
-        text.truncate(whole.len());
-        text.extend([if groups_with_points { "," } else { "." }, cents]);
-    } else {
-        text.extend([" ", raised]);
+    let cents = raised.trim_start_matches(is_padding);
+    let whole = cents.starts_with(|c| digit(c).is_some()).then(|| text.trim_end_matches(is_padding));
+    match whole.filter(|whole| whole.ends_with(|c| digit(c).is_some())) {
+        Some(whole) if digits(cents).0.len() == 2 => {
+            let groups_with_points = whole.chars().nth_back(3) == Some('.');
+            text.truncate(whole.len());
+            text.extend([if groups_with_points { "," } else { "." }, cents]);
+        }
+        Some(_) => text.extend([" ", raised]),
+        None => text.push_str(raised),
     }
 }

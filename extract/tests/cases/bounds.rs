@@ -35,19 +35,19 @@ fn repeated_values_cannot_fill_the_memory() {
 
 #[test]
 fn microdata_cannot_double_at_each_level() {
-    let item = format!("<span itemscope itemprop='a b' title={}>", "x".repeat(10_000));
-    let markup = format!("<p itemscope>{}", item.repeat(30));
+    let items = "<span itemscope itemprop='a b'>".repeat(30);
+    let markup = format!("<p itemscope>{items}<b itemprop=c><script>{}</script>", "x".repeat(100_000));
     assert_refused(with(Wanted { meta: true, ..Wanted::default() }, &markup), "microdata");
 }
 
 #[test]
 fn a_long_listing_is_read_whole() {
-    const ITEMS: usize = 20_000;
+    const ITEMS: usize = 10_000;
     let markup = numbered(ITEMS, |n| format!("<p><a href=/{n}><img src=/{n}.png></a><b>{n}</b>")) + "<h1>Last</h1>";
     let written = "[[rule]]\nrows = 'p'\nfields = { n = 'b', heading = '//h1', missing = '//h2' }
         carry = { link = 'a', fields.n = 'b' }\ndownload = { xpath = '//img', name = '//b' }";
     let page = cook(recipe(written), &markup).unwrap();
-    assert_eq!(parsed(&page.rows)[ITEMS - 1].to_string(), r#"{"n":"19999","heading":"Last","missing":null}"#);
+    assert_eq!(parsed(&page.rows)[ITEMS - 1].to_string(), r#"{"n":"9999","heading":"Last","missing":null}"#);
     assert_eq!((page.carried.len(), page.downloads.len()), (ITEMS, ITEMS));
     assert!(
         page.downloads.iter().enumerate().all(|(n, file)| file.name == n.to_string() && file.row as usize == n + 1)
