@@ -6,7 +6,7 @@ use flate2::{Compression, write::GzEncoder};
 
 /// What a sink gathers before it writes.
 pub const BUFFER_BYTES: usize = 256 << 10;
-/// Within a few percent of the default level's size, in half its time.
+/// Below the default, so that compression keeps up with reading the store.
 pub const DEFLATE_LEVEL: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
