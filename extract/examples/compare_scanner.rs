@@ -4,6 +4,9 @@
 //! cargo run --release -p trawlnet-extract --example compare_scanner -- FOLDER…
 //! ```
 
+#[allow(dead_code, reason = "the generators are for the tests")]
+#[path = "../tests/markup/mod.rs"]
+mod markup;
 #[path = "../tests/reference/mod.rs"]
 mod reference;
 

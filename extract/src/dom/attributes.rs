@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 
 use super::{Node, decode};
-use crate::scanner::{Attribute, Attributes};
+use crate::scanner::{Attribute, Attributes, find_any};
 
 impl<'d> Node<'d> {
     /// `name` is in lower case.
@@ -17,6 +17,22 @@ impl<'d> Node<'d> {
     /// Names in lower case, with their values. Of those that share a name, the first counts.
     pub fn attributes(self) -> impl Iterator<Item = (Cow<'d, str>, Cow<'d, str>)> {
         self.distinct_attributes().map(move |attribute| self.decoded(&attribute))
+    }
+
+    /// False only if no value contains the text. Searching the tag is quicker than splitting it.
+    #[inline]
+    pub fn may_have_in_attributes(self, text: &str) -> bool {
+        let (Some(&first), tag) = (text.as_bytes().first(), self.content().as_bytes()) else { return true };
+        let mut from = 0;
+        // Comparing at every place could take quadratic time, so a long text is known by its start.
+        let start = &text.as_bytes()[..text.len().min(8)];
+        while let Some(at) = find_any(tag, from, [first, b'&', b'\r', 0]) {
+            if tag[at] != first || first == b'&' || tag[at..].iter().take(start.len()).eq(start) {
+                return true;
+            }
+            from = at + 1;
+        }
+        false
     }
 
     /// A number that stands for the attribute within this element, and grows in the order of writing.

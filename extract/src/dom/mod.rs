@@ -9,6 +9,8 @@ mod decode;
 mod name;
 mod node;
 mod render;
+#[cfg(test)]
+pub(crate) mod tests;
 mod tree;
 
 use std::cell::Cell;

@@ -44,7 +44,7 @@ names! {
 
 #[rustfmt::skip]
 impl Name {
-    pub(super) const COUNT: usize = Other as usize + 1;
+    pub const COUNT: usize = Other as usize + 1;
 
     pub(super) fn is_heading(self) -> bool {
         matches!(self, H1 | H2 | H3 | H4 | H5 | H6)

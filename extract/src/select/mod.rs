@@ -161,3 +161,16 @@ fn any<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Result<
     }
     Ok(false)
 }
+
+/// All that a selector finds, joined by `|`.
+#[cfg(test)]
+fn show(selector: Selector, scope: Node<'_>) -> String {
+    let show = |item| match item {
+        Item::Node(node) => node.text(),
+        Item::Attribute { value, .. } => value.into_owned(),
+        Item::Text(text) => text,
+        Item::Number(number) => number.to_string(),
+        Item::Boolean(boolean) => boolean.to_string(),
+    };
+    selector.select(scope, usize::MAX).unwrap().into_iter().map(show).collect::<Vec<_>>().join("|")
+}

@@ -33,13 +33,14 @@ fn a_field_is_the_text_or_an_attribute_of_the_first_match() {
 #[test]
 fn a_bad_selector_is_explained_in_one_line() {
     for (field, cause) in [
-        ("xpath://a/@href", "not supported yet"),
-        ("//a/@href", "looks like XPath"),
-        ("@href", "names no element"),
+        (" ", "names no element"),
+        ("//a[@href", "where `]` should come"),
+        ("//a/string()", "cannot be a step"),
+        ("[width=100]", "needs quotes"),
         ("a@", "name of one attribute"),
         ("ul >", "ends too early"),
-        ("h1::text", "pseudo-elements"),
-        ("p:contains(x)", "pseudo-class"),
+        ("h1::before", "pseudo-elements"),
+        ("a:hover", "pseudo-class :hover"),
         ("a\n..b", "not valid CSS"),
     ] {
         let message = field.parse::<Field>().unwrap_err();

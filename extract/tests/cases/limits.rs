@@ -1,6 +1,6 @@
 use trawlnet_extract::Recipe;
 
-use crate::{assert_refused, cook, links_of, numbered, scan, select};
+use crate::{assert_refused, cook, links_of, numbered, scan, select, value};
 
 #[test]
 fn a_hundred_thousand_links_are_all_read() {
@@ -25,40 +25,54 @@ fn scanning_has_no_limit_on_nesting_or_attributes() {
     }
 }
 
-/// `span` is as deep as `div`, but spares an unoptimised parser the search for an open `p`.
 #[test]
-fn fields_are_selected_from_deep_and_from_sloppy_pages() {
-    let deep = "<span>".repeat(10_000) + "<h1>found</h1>" + &"</span>".repeat(10_000);
-    assert_eq!(select("span", &deep).unwrap().as_deref(), Some("found"));
-    for unclosed in ["<p><font size=2>x", "<li>x", "<tr><td><b>x<td>y"] {
-        let page = format!("<table><td>{}<h1>found</h1>", unclosed.repeat(1_000));
-        assert_eq!(select("h1", &page).unwrap().as_deref(), Some("found"));
-    }
-}
-
-#[test]
-fn pages_that_would_take_quadratic_time_are_refused() {
-    assert_refused(select("h1", &"<span>".repeat(100_000)), "nested too deeply");
-    assert_refused(select("h1", &format!("<b>{}{}", "<span>".repeat(22_500), "&lt;".repeat(9_000))), "too deeply");
-    assert_refused(select("h1", &format!("<p class='{}'>", numbered(200_000, |n| format!(" {n:08}")))), "class names");
-    assert_refused(select("h1", &numbered(20_000, |n| format!("<body a{n}>"))), "1000 attributes");
-    assert_refused(select("h1 ~ br", &"<br>".repeat(30_000)), "sibling");
-}
-
-#[test]
-fn attributes_are_counted_wherever_the_parser_sees_a_tag() {
+fn fields_are_selected_from_deep_wide_and_sloppy_pages() {
     let attributes = numbered(100_000, |n| format!(" a{n}"));
-    for opening in ["<p", "</p", "<title></title", "<h6><svg></h6><style><a b='</style><p", "<![CDATA[><p"] {
-        assert_refused(select("h1", &format!("{opening}{attributes}>']]>")), "1000 attributes");
+    let deep = ["<div>", "<b><span>x", "<table><td>", "<svg>", "<ul><li>", "<template>", "<object>"];
+    let sloppy = ["<p><font size=2>x", "<li>x", "<tr><td><b>x<td>y", "x</i>", "<body a>", "<table>x<!---->"];
+    for before in deep.iter().chain(&sloppy).map(|part| part.repeat(50_000)).chain([format!("<p{attributes}>")]) {
+        assert_eq!(select("h1", &format!("{before}<h1>found</h1>")).unwrap().as_deref(), Some("found"), "{before:.20}");
     }
-    for opening in ["<script><p", "<!--<p", "<svg><![CDATA[><p", "<p title='"] {
-        assert_eq!(select("h1", &format!("{opening}{attributes}>")), Ok(None));
+    assert_eq!(select("xpath:count(//@*)", &format!("<p{attributes}>")).unwrap().as_deref(), Some("100000"));
+}
+
+#[test]
+fn usual_selectors_take_linear_time_on_deep_and_wide_pages() {
+    let (deep, wide) = ("<div>".repeat(50_000), "<div></div>".repeat(50_000));
+    for selector in ["h1 div", "h1 div div div", "html:has(h1)", "//div//h1", "//div/ancestor::h1"] {
+        assert_eq!(select(selector, &deep), Ok(None), "{selector}");
     }
-    assert_eq!(select("body", &format!("text<p{attributes}")).unwrap().as_deref(), Some("text"));
+    for selector in [
+        "h1 ~ div",
+        "h1 > :nth-child(even)",
+        "h1 > :nth-last-of-type(3n)",
+        "//div/following-sibling::h1",
+        "//div/following-sibling::div[1]/h1",
+        "//div/preceding::h1",
+        "//div[following::div]/h1",
+        "//div[. = //h1]",
+    ] {
+        assert_eq!(select(selector, &wide), Ok(None), "{selector}");
+    }
+}
+
+#[test]
+fn markup_that_would_take_quadratic_time_is_refused() {
+    assert_refused(select("h1", &format!("<p><button>{}", "<div>".repeat(100_000))), "nested too deeply");
+}
+
+#[test]
+fn selectors_that_would_take_quadratic_time_are_refused() {
+    let page = format!("{}{}", "<div>".repeat(2_000), "x".repeat(100_000));
+    for selector in ["div:contains(y)", "//div[. = 'y']"] {
+        assert_refused(select(selector, &page), "steps on this page");
+    }
+    assert_refused(value("{ css = 'div', all = true }", &page), "steps on this page");
 }
 
 #[test]
 fn reopened_formatting_elements_cannot_fill_the_memory() {
-    let page = format!("<p><b{}>{}", numbered(1_000, |n| format!(" a{n}")), "<p>x".repeat(10_000));
-    assert_refused(select("h1", &page), "nodes and attributes");
+    let reopened = |tags: String| select("h1", &format!("<p>{tags}{}", "<p>x".repeat(20_000)));
+    assert_refused(reopened(format!("<b{}>", numbered(1_000, |n| format!(" a{n}")))), "misnested");
+    assert_refused(reopened(numbered(1_000, |n| format!("<b a{n}>"))), "2000000 nodes");
 }

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use html5ever::driver::{ParseOpts, parse_document};
-use html5ever::tendril::TendrilSink;
-use html5ever::tree_builder::TreeBuilderOpts;
 use html5ever::{local_name, ns};
-use scraper::{ElementRef, Html, HtmlTreeSink, Selector};
+use scraper::{ElementRef, Selector};
 use trawlnet_extract::{Extractor, Page, Recipe, Response, Wanted};
 use url::Url;
+
+use crate::markup::standard_dom;
 
 /// What the extractor and the reference, in that order, make of a UTF-8 page.
 pub fn read_both_ways(url: &Url, body: &[u8]) -> (Page, Page) {
@@ -19,9 +18,7 @@ pub fn read_both_ways(url: &Url, body: &[u8]) -> (Page, Page) {
 }
 
 fn read_from_dom(url: &Url, markup: &str) -> Page {
-    let tree_builder = TreeBuilderOpts { scripting_enabled: false, ..TreeBuilderOpts::default() };
-    let options = ParseOpts { tree_builder, ..ParseOpts::default() };
-    let document = parse_document(HtmlTreeSink::new(Html::new_document()), options).one(markup);
+    let document = standard_dom(markup);
     let selector = Selector::parse("a, area, base, frame, iframe, meta, title").unwrap();
     let is_wanted = |element: &ElementRef| {
         let name = &element.value().name;

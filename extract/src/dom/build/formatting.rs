@@ -72,9 +72,8 @@ impl<'a> Builder<'a> {
     pub(super) fn close_formatting(&mut self, tag: &Tag<'a>) {
         let current = self.open.current();
         if current.name == tag.name {
-            if self.formatting.pop_if(|last| *last == Some(current.id)).is_some() {
-                return self.pop();
-            } else if self.formatting_position(current.id).is_none() {
+            let was_last = self.formatting.pop_if(|last| *last == Some(current.id)).is_some();
+            if was_last || self.formatting_position(current.id).is_none() {
                 return self.pop();
             }
         }

@@ -1,8 +1,9 @@
 //! The HTML standard's tree construction, over the scanner's tokens. Tests hold it to html5ever's.
 //!
-//! It departs from the standard where that would only hide things from a selector:
+//! It departs from the standard in a few ways, most of which keep things where a selector expects them:
 //! - There is no quirks mode and no doctype node, and a `template` holds its content as children.
 //! - `frameset` and `frame` are ordinary elements of the body, and what follows `</body>` stays in the body.
+//! - Formatting elements count as the same, for the bound on reopening them, only if their tags are written the same.
 //! - An image or iframe in a `noscript` does not end the head, as it does not for a browser that runs scripts.
 
 mod body;

@@ -85,6 +85,9 @@ impl<'d> Matcher<'d> {
 
     fn passes_test(&mut self, test: &Test, element: Node<'d>) -> Result<bool, Limit> {
         Ok(match test {
+            Test::Attribute { value, ignores_case: false, .. } if !element.may_have_in_attributes(value) => {
+                element.dom.spend(element.size() / 4).map(|()| false)?
+            }
             Test::Attribute { name, operator, value, ignores_case } => match attribute(element, name)? {
                 Some(actual) if *ignores_case => operator.holds(&actual.to_ascii_lowercase(), value),
                 Some(actual) => operator.holds(&actual, value),

@@ -4,17 +4,30 @@
 
 mod matching;
 mod parse;
+#[cfg(test)]
+mod tests;
 
 use self::matching::Matcher;
-use super::{Found, NameTest, attribute};
-use crate::dom::{Kind, Node};
+use super::{Found, NameTest, any, attribute};
+use crate::dom::{Kind, Name, Node};
 use crate::limits::Limit;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Css {
     alternatives: Vec<(Chain, Output)>,
+    /// `@name` takes it from the scope alone, and `::attr(name)` from the scope and then its descendants.
+    scope_attribute: Option<String>,
     /// How many [`Compound`]s there are, at any depth.
     compounds: usize,
+    subjects: Box<Subjects>,
+}
+
+/// By [`Name`], the elements that could match and those whose text could. Most nodes are passed over on this alone.
+#[derive(Clone, Debug)]
+struct Subjects {
+    elements: [bool; Name::COUNT],
+    parents: [bool; Name::COUNT],
+    reads_text: bool,
 }
 
 /// What is taken from a matching element.
@@ -28,7 +41,7 @@ enum Output {
     AllText,
 }
 
-/// Compounds from left to right. An empty one stands for the scope itself.
+/// Compounds from left to right. An empty one matches any element.
 type Chain = Vec<Compound>;
 
 #[derive(Clone, Debug)]
@@ -99,18 +112,24 @@ enum Among {
 impl Css {
     pub(super) fn select<'d>(&self, scope: Node<'d>, found: &mut Found<'d>) -> Result<(), Limit> {
         let mut matcher = Matcher::new(scope, self.compounds);
-        if let [(chain, Output::Attribute(name))] = &self.alternatives[..]
-            && chain.is_empty()
-        {
-            return add_attribute(matcher.scope, name, found).map(drop);
-        }
-        for node in scope.descendants() {
-            if found.is_full() {
-                break;
+        if let Some(name) = &self.scope_attribute {
+            if self.alternatives.is_empty() {
+                return add_attribute(matcher.scope, name, found).map(drop);
             }
+            add_attribute(scope, name, found)?;
+        }
+        let Subjects { elements, parents, reads_text } = &*self.subjects;
+        let may_match = |node: &Node<'_>| {
+            elements[node.known_name() as usize]
+                || (*reads_text && node.parent().is_some_and(|parent| parents[parent.known_name() as usize]))
+        };
+        let mut nodes = scope.descendants();
+        while !found.is_full()
+            && let Some(node) = nodes.find(may_match)
+        {
             scope.dom.spend(self.alternatives.len())?;
-            for (chain, output) in &self.alternatives {
-                let is_taken = match (output, node.kind()) {
+            any(&self.alternatives, |(chain, output)| {
+                let is_match = match (output, node.kind()) {
                     (Output::Element | Output::Attribute(_), Kind::Element) => matcher.matches(chain, node)?,
                     (Output::OwnText, Kind::Text) => matcher.matches_any(chain, node.ancestors().take(1))?,
                     (Output::AllText, Kind::Text) => {
@@ -119,15 +138,27 @@ impl Css {
                     _ => false,
                 };
                 match output {
-                    _ if !is_taken => continue,
-                    Output::Attribute(name) if !add_attribute(node, name, found)? => continue,
-                    Output::Attribute(_) => {}
-                    _ => found.add_node(node)?,
+                    _ if !is_match => Ok(false),
+                    Output::Attribute(name) => add_attribute(node, name, found),
+                    _ => found.add_node(node).map(|()| true),
                 }
-                break;
+            })?;
+        }
+        scope.dom.spend(scope.descendants().len() - nodes.len())
+    }
+}
+
+impl Subjects {
+    fn of(alternatives: &[(Chain, Output)]) -> Subjects {
+        let (mut elements, mut parents) = ([false; Name::COUNT], [false; Name::COUNT]);
+        for (chain, output) in alternatives {
+            let names = if matches!(output, Output::OwnText | Output::AllText) { &mut parents } else { &mut elements };
+            match chain.last().and_then(|last| last.name.as_ref()) {
+                Some(name) if *output != Output::AllText => names[name.known as usize] = true,
+                _ => names.fill(true),
             }
         }
-        Ok(())
+        Subjects { elements, parents, reads_text: parents.contains(&true) }
     }
 }
 

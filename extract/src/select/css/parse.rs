@@ -2,7 +2,7 @@
 
 use cssparser::{BasicParseErrorKind, ParseError, ParseErrorKind, Parser, Token};
 
-use super::{Among, Chain, Combinator, Compound, Css, Nth, Operator, Output, Test};
+use super::{Among, Chain, Combinator, Compound, Css, Nth, Operator, Output, Subjects, Test};
 use crate::select::NameTest;
 
 /// Matching recurses once for each compound.
@@ -36,7 +36,7 @@ impl Css {
         }
         let mut grammar = Grammar { compounds: 0 };
         let mut alternatives = match css.trim() {
-            "" => vec![(Vec::new(), Output::Element)],
+            "" => Vec::new(),
             _ => Parser::new(css).parse_comma_separated(|input| grammar.alternative(input)).map_err(explain)?,
         };
         for (name, (_, output)) in attribute.iter().cycle().zip(&mut alternatives) {
@@ -44,7 +44,16 @@ impl Css {
                 return Err("it has both `@` and a pseudo-element".into());
             }
         }
-        Ok(Css { alternatives, compounds: grammar.compounds })
+        let scope_attribute = match alternatives.iter().find(|(chain, _)| chain.is_empty()) {
+            Some((_, Output::Attribute(name))) => Some(name.clone()),
+            _ => attribute.filter(|_| alternatives.is_empty()),
+        };
+        Ok(Css {
+            scope_attribute,
+            subjects: Subjects::of(&alternatives).into(),
+            alternatives,
+            compounds: grammar.compounds,
+        })
     }
 }
 

@@ -5,6 +5,8 @@ mod evaluate;
 mod functions;
 mod parse;
 mod path;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use regex::Regex;
@@ -137,7 +139,7 @@ impl XPath {
                     match point.attribute {
                         _ if found.is_full() => break,
                         Some(place) => {
-                            let (name, value) = node.attribute_at(place);
+                            let (name, value) = value::attribute_at(node, place);
                             found.add_attribute(node, name, value)?;
                         }
                         None => found.add_node(node)?,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::dom::{Dom, Node};
 use crate::limits::Limit;
-use crate::select::string_value;
+use crate::select::{has_word, string_value};
 
 /// A node or an attribute. They sort in document order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,8 +37,18 @@ impl Point {
 
     pub fn text<'d>(self, dom: &'d Dom<'d>) -> Result<Cow<'d, str>, Limit> {
         let Some(place) = self.attribute else { return string_value(self.node(dom)) };
-        let (name, value) = self.node(dom).attribute_at(place);
+        let (name, value) = attribute_at(self.node(dom), place);
         dom.spend(name.len() + value.len()).map(|()| value)
+    }
+}
+
+/// lxml gives HTML 4's boolean attributes their own name for a value, so `[@selected="selected"]` finds a bare one.
+pub(super) fn attribute_at(element: Node<'_>, place: u32) -> (Cow<'_, str>, Cow<'_, str>) {
+    const BOOLEAN: &str =
+        "checked compact declare defer disabled ismap multiple nohref noresize noshade nowrap readonly selected";
+    match element.attribute_at(place) {
+        (name, value) if value.is_empty() && has_word(BOOLEAN, &name) => (name.clone(), name),
+        attribute => attribute,
     }
 }
 
@@ -88,13 +98,17 @@ pub(super) fn parse_number(text: &str) -> f64 {
     text.parse().ok().filter(|_| is_numeral).unwrap_or(f64::NAN)
 }
 
-/// A fraction is rounded to 15 digits as in lxml, so that `0.1 + 0.2` is written `0.3`.
+/// A fraction is rounded to 15 or 16 digits as in lxml, so that `0.1 + 0.2` is written `0.3`.
 fn format_number(number: f64) -> String {
     match number {
         f64::INFINITY => "Infinity".into(),
         f64::NEG_INFINITY => "-Infinity".into(),
         0.0 => "0".into(),
-        _ if number.fract() == 0.0 => number.to_string(),
-        _ => format!("{number:.14e}").parse().unwrap_or(number).to_string(),
+        _ if number.fract() == 0.0 || number.is_nan() => number.to_string(),
+        _ => {
+            let magnitude = number.abs().log10() as isize;
+            let decimals = (15 - magnitude - isize::from(magnitude > 0)).max(1) as usize;
+            format!("{number:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
+        }
     }
 }
