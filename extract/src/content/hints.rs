@@ -3,6 +3,7 @@
 
 use super::kind::Kind;
 use crate::dom::Node;
+use crate::reader::has_word;
 
 /// In rising order of precedence.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,10 +50,11 @@ impl Hint {
                     is_note |= value.split([' ', '-']).any(|word| NOTES.contains(&word));
                     of_classes(&value, kind)
                 }
-                // Documentation makes ids from the words of its headings and terms.
-                "id" if matches!(kind, Kind::Block | Kind::List | Kind::Table) && !is_titled_by(node, &value) => {
-                    of_name(&value)
-                }
+                "id" if matches!(kind, Kind::Block | Kind::List | Kind::Table) => match of_name(&value) {
+                    Hint::None => Hint::None,
+                    _ if is_section_id(node, &value) => Hint::None,
+                    named => named,
+                },
                 "role" => {
                     is_note |= matches!(&*value, "note" | "doc-footnote" | "doc-endnotes");
                     is_tab = value == "tabpanel";
@@ -66,7 +68,7 @@ impl Hint {
                 _ => Hint::None,
             });
         }
-        let is_text = matches!(kind, Kind::Heading(_)) || node.name() == "article";
+        let is_text = matches!(kind, Kind::Heading(_) | Kind::Row | Kind::Cell) || node.name() == "article";
         let is_cleared = is_tab || is_note && node.name() == "aside" || is_text && hint == Hint::Trimming;
         if is_cleared { Hint::None } else { hint }
     }
@@ -99,11 +101,13 @@ fn hides(style: &str) -> bool {
     })
 }
 
-/// Whether the element is a section whose id is for linking to its heading.
-fn is_titled_by(node: Node<'_>, id: &str) -> bool {
-    let is_section = |class: &str| class.starts_with("sect") || class.starts_with("ref");
-    node.name() == "section" && node.attribute("class").is_none()
-        || node.attribute("class").is_some_and(|class| is_section(&class))
+/// Documentation makes ids from the words of its headings, and DocBook writes them in capitals.
+fn is_section_id(node: Node<'_>, id: &str) -> bool {
+    let letters = |text: &str| text.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphabetic(), "");
+    let heading = node.children().take(6).find(|&child| matches!(Kind::of(child), Kind::Heading(_)));
+    heading.is_some_and(|heading| heading.descendants().len() < 20 && letters(&heading.text()) == letters(id))
+        || node.name() == "section" && node.attribute("class").is_none()
+        || has_word(node, "class", &["section"])
         || !id.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
@@ -156,16 +160,15 @@ fn of_word(word: &[u8]) -> Hint {
         "articlebody" | "storybody" | "postbody" => Hint::Body,
         "author" | "bio" | "byline" | "cta" | "date" | "dateline" | "disclaimer" | "gallery" | "header" | "meta"
         | "metadata" | "rating" | "slideshow" | "carousel" | "tags" | "timestamp" | "topics" | "categories"
-        | "player" | "print" | "tools" | "follow" | "teaser" | "more" | "banner" | "copyright" | "widget" => {
-            Hint::Trimming
-        }
+        | "player" | "print" | "tools" | "follow" | "teaser" | "more" | "banner" | "breaking" | "copyright"
+        | "widget" => Hint::Trimming,
         "comment" | "comments" | "commentlist" | "disqus" | "respond" | "replies" => Hint::Comments,
         "ad" | "ads" | "adsense" | "advert" | "advertisement" | "advertising" | "breadcrumb" | "breadcrumbs"
         | "consent" | "cookie" | "cookies" | "gdpr" | "masthead" | "menu" | "modal" | "nav" | "navbar"
         | "navfooter" | "navheader" | "navigation" | "newsletter" | "nocontent" | "noprint" | "pager"
         | "pagination" | "popular" | "popup" | "promo" | "recirc" | "recommendations" | "recommended" | "share"
         | "sharing" | "signup" | "social" | "sponsor" | "sponsored" | "subnav" | "subscribe" | "subscription"
-        | "toolbar" | "topbar" | "topnav" | "trending" | "editsection" => Hint::Chrome,
+        | "toolbar" | "topbar" | "topnav" | "trending" | "ticker" | "editsection" => Hint::Chrome,
         word if word.ends_with("sidebar") || word.ends_with("footer") || word.starts_with("related") => Hint::Chrome,
         _ => Hint::None,
     }

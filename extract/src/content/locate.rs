@@ -2,10 +2,11 @@
 
 use std::iter::successors;
 
+use super::amounts::Amounts;
 use super::genre::Genre;
 use super::hints::Hint;
 use super::kind::Kind;
-use super::survey::{Amounts, Survey};
+use super::survey::Survey;
 use super::title;
 use crate::dom::Node;
 
@@ -50,9 +51,12 @@ pub(super) fn contains(outer: Node<'_>, inner: Node<'_>) -> bool {
 /// The element that most directly holds the most prose, soon after the title.
 fn densest<'d>(page: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Option<Node<'d>> {
     let (mut best, mut since_title) = ((0.0, None), 0.0);
+    let titled = title.and_then(|title| title.ancestors().find(|node| node.name() == "article"));
+    let titled = titled.filter(|&article| survey[article].clean.prose > 2 * SHORT_ARTICLE);
     for node in page.descendants().filter(|&node| survey[node].score > 0.0) {
         let facts = &survey[node];
         let place = match title {
+            _ if titled.is_some_and(|article| !contains(article, node)) => 0.15,
             Some(title) if node.end() <= title.index() => 0.4,
             _ => FAR / (FAR + since_title),
         };
@@ -76,7 +80,9 @@ fn article<'d>(page: Node<'d>, core: Node<'d>, title: Option<Node<'d>>, survey: 
     let is_long_enough = match Genre::of(page) {
         Genre::Article | Genre::LooseArticle => prose >= SHORT_ARTICLE,
         Genre::Unknown => {
-            prose >= LONG_ARTICLE && prose * 3 > survey[page].clean.prose && is_published(page, body, survey)
+            let is_named = lineage(core).take(3).any(|node| survey[node].hint == Hint::Body);
+            let least = if is_named { SHORT_ARTICLE } else { LONG_ARTICLE };
+            prose >= least && prose * 3 > survey[page].clean.prose && is_published(page, body, survey)
         }
         Genre::Other | Genre::Documentation => false,
     };
@@ -112,9 +118,10 @@ fn widen<'d>(core: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Node<'
     let (mut body, mut gain) = (core, Amounts::default());
     let mut prose = survey[core].clean.prose;
     for (child, parent) in lineage(core).zip(core.ancestors()) {
+        let is_titled = child.name() != "section" && title.is_some_and(|title| contains(child, title));
         let is_whole = survey[child].hint == Hint::Main
             || child.name() == "article" && survey[parent].hint != Hint::Body
-            || prose > LONG_ARTICLE && child.name() != "section" && title.is_some_and(|title| contains(child, title));
+            || is_titled && prose > LONG_ARTICLE / 2;
         if is_whole {
             break;
         }
@@ -122,10 +129,8 @@ fn widen<'d>(core: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Node<'
         gain += survey[parent].clean - counted;
         let is_mostly_prose = gain.prose * 2 > gain.text;
         let goes_on = || is_continued(child, parent, survey);
-        if is_mostly_prose && (gain.prose * 4 > prose || goes_on())
-            || gain.listings > 0
-            || gain.headers > 1 && gain.linked * 4 < gain.text
-        {
+        let has_exhibits = gain.listings > 0 || gain.headers > 1 && gain.linked * 4 < gain.text;
+        if is_mostly_prose && (gain.prose * 4 > prose || goes_on()) || has_exhibits {
             (body, prose, gain) = (parent, prose + gain.prose, Amounts::default());
         }
     }

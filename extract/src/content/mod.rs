@@ -3,6 +3,7 @@
 //! [`survey`] measures each element, [`locate`] picks the one that holds the content, and [`prune`] marks what to
 //! leave out of it. Each is a fixed number of passes over the page, and nothing recurses.
 
+mod amounts;
 mod code;
 mod genre;
 mod hints;
@@ -89,6 +90,10 @@ impl<'d> MainContent<'d> {
                     return Some(Step::Open(node, kind));
                 }
                 edges.skip_children();
+                // An empty cell keeps the others in their columns.
+                if kind == Kind::Cell {
+                    return Some(Step::Open(node, kind));
+                }
                 edges.next();
                 if kind.is_block() {
                     return Some(if is_kept { Step::Listing(node) } else { Step::Gap });

@@ -64,6 +64,13 @@ fn an_article_is_its_running_text() {
 }
 
 #[test]
+fn a_short_article_outranks_longer_ones_beside_it() {
+    let (body, others) = (paragraphs("KEEP", 2), format!("<article>{}</article>", paragraphs("JUNK", 3)).repeat(5));
+    let table = "<table><tr class=player><td class=date>KEEP<td>1</table>";
+    check(&format!("{NEWS}<article><h1>Title</h1>{body}{table}</article><div>{others}</div>"), "# Title");
+}
+
+#[test]
 fn a_wrapper_is_kept_whatever_it_is_called() {
     let body = paragraphs("KEEP", 3);
     for wrapper in ["div class=content-sidebar-wrap", "form", "div hidden", "div class='page nav-closed'"] {
@@ -81,7 +88,8 @@ fn documentation() {
     let sphinx = format!(
         "<div class=related role=navigation>JUNK</div><div class=body role=main><section id=cookies>\
          <h1>KEEP<a class=headerlink href=#cookies>¶</a></h1>{long}<section id=comments><h2>KEEP</h2>{code}{table}\
-         <ul><li><a href=b>KEEP</a></ul><aside class=footnote>KEEP</aside></section></section></div>\
+         <ul><li><a href=b>KEEP</a></ul><aside class=footnote>KEEP</aside></section></section>\
+         <div id=cookie-jar><h2>Cookie jar</h2>KEEP</div></div>\
          <div class=sphinxsidebar>JUNK</div><div class=footer>JUNK</div>"
     );
     let docbook = format!(

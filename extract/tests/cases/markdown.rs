@@ -93,6 +93,7 @@ fn tables() {
             "<table><tr><th>A<tr><td><pre>x\n  y</pre><table><tr><td>z</table></table>",
             "| A |\n| --- |\n| `x`<br>`y`<br>z |\n\n```\nx\n  y\n```",
         ),
+        ("<table><tr><th>A<th>B<tr><td class=share>a<td>b</table>", "| A | B |\n| --- | --- |\n|  | b |"),
         ("<table><tr><td><h1>Layout</h1><td><table><tr><th>A</table></table>", "# Layout\n\n| A |\n| --- |"),
     ]);
 }
