@@ -11,6 +11,8 @@ pub(super) struct Amounts {
     pub quoted: u32,
     /// Text in long runs that are mostly not links.
     pub prose: u32,
+    /// Prose in lists of teasers.
+    pub teased: u32,
     /// Counts of code blocks, header cells and images.
     pub listings: u32,
     pub headers: u32,
@@ -34,6 +36,7 @@ impl Amounts {
             italic: operation(self.italic, other.italic),
             quoted: operation(self.quoted, other.quoted),
             prose: operation(self.prose, other.prose),
+            teased: operation(self.teased, other.teased),
             listings: operation(self.listings, other.listings),
             headers: operation(self.headers, other.headers),
             images: operation(self.images, other.images),

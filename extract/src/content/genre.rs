@@ -9,7 +9,7 @@ const GENERATORS: [&str; 8] = ["doc", "doxygen", "antora", "gitbook", "sphinx", 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Genre {
     Unknown,
-    /// By Open Graph, which publishing systems claim for any page.
+    /// By Open Graph or other tags that publishing systems claim for any page.
     LooseArticle,
     /// A product, a thread or a listing.
     Other,
@@ -25,10 +25,15 @@ impl Genre {
 
 fn of_element(node: Node<'_>) -> Genre {
     let is = |name, value: &str| node.attribute(name).is_some_and(|found| found.eq_ignore_ascii_case(value));
+    let is_about = |property| is("property", property) || is("name", property);
     match node.name() {
-        "meta" if is("property", "og:type") && is("content", "article") => Genre::LooseArticle,
-        "meta" if is("property", "og:type") && is("content", "product") => Genre::Other,
-        "meta" if is("property", "article:published_time") => Genre::Article,
+        "meta" if is_about("og:type") && is("content", "article") => Genre::LooseArticle,
+        "meta" if is_about("og:type") && is("content", "product") => Genre::Other,
+        "meta" if is_about("article:published_time") => Genre::Article,
+        "meta" if ["article:author", "article:section", "news_keywords"].into_iter().any(is_about) => {
+            Genre::LooseArticle
+        }
+        "link" if is("rel", "amphtml") => Genre::LooseArticle,
         "meta" if is("name", "generator") => {
             let generator = node.attribute("content").unwrap_or_default().to_ascii_lowercase();
             if GENERATORS.iter().any(|name| generator.contains(name)) { Genre::Documentation } else { Genre::Unknown }

@@ -1,6 +1,7 @@
 //! What an element's markup says of its purpose: its tag, its ARIA role, and the words that sites commonly use in
 //! classes and ids. Nothing here names one site.
 
+use super::appendix;
 use super::kind::Kind;
 use crate::dom::Node;
 use crate::reader::has_word;
@@ -27,6 +28,11 @@ pub(super) enum Hint {
 }
 
 impl Hint {
+    /// Whether it doubts an element for no more than a word in its name.
+    pub fn is_guess(self) -> bool {
+        (Hint::Caption..=Hint::Chrome).contains(&self)
+    }
+
     pub fn of(node: Node<'_>, kind: Kind, is_in_section: bool) -> Hint {
         let mut hint = match node.name() {
             "html" | "body" => return Hint::None,
@@ -70,7 +76,10 @@ impl Hint {
         }
         let is_text = matches!(kind, Kind::Heading(_) | Kind::Row | Kind::Cell) || node.name() == "article";
         let is_cleared = is_tab || is_note && node.name() == "aside" || is_text && hint == Hint::Trimming;
-        if is_cleared { Hint::None } else { hint }
+        match if is_cleared { Hint::None } else { hint } {
+            Hint::None => appendix::hint(node, kind).unwrap_or_default(),
+            hint => hint,
+        }
     }
 }
 
@@ -140,6 +149,8 @@ fn of_name(name: &str) -> Hint {
             b"tag" | b"category" | b"language" | b"lang" | b"highlight" if place == 0 => break,
             b"article" | b"entry" | b"post" | b"story" | b"blog" | b"news" => has_subject = true,
             b"body" | b"content" | b"text" if has_subject => hint = hint.max(Hint::Body),
+            // Page builders put the text itself in a `builder-widget`.
+            b"widget" if place == 0 => hint = Hint::Trimming,
             b"title" if hint == Hint::Chrome => hint = Hint::Trimming,
             word => hint = hint.max(of_word(word)),
         }
@@ -160,16 +171,26 @@ fn of_word(word: &[u8]) -> Hint {
         "articlebody" | "storybody" | "postbody" => Hint::Body,
         "author" | "bio" | "byline" | "cta" | "date" | "dateline" | "disclaimer" | "gallery" | "header" | "meta"
         | "metadata" | "rating" | "slideshow" | "carousel" | "tags" | "timestamp" | "topics" | "categories"
-        | "player" | "print" | "tools" | "follow" | "teaser" | "more" | "banner" | "breaking" | "copyright"
-        | "widget" => Hint::Trimming,
-        "comment" | "comments" | "commentlist" | "disqus" | "respond" | "replies" => Hint::Comments,
+        | "player" | "print" | "tools" | "follow" | "teaser" | "more" | "banner" | "breaking" | "copyright" => {
+            Hint::Trimming
+        }
+        "comment" | "comments" | "commentlist" | "disqus" | "respond" | "replies" | "commentbox" | "commentform"
+        | "comentarios" | "commentaires" | "commenti" | "kommentare" => Hint::Comments,
         "ad" | "ads" | "adsense" | "advert" | "advertisement" | "advertising" | "breadcrumb" | "breadcrumbs"
-        | "consent" | "cookie" | "cookies" | "gdpr" | "masthead" | "menu" | "modal" | "nav" | "navbar"
-        | "navfooter" | "navheader" | "navigation" | "newsletter" | "nocontent" | "noprint" | "pager"
-        | "pagination" | "popular" | "popup" | "promo" | "recirc" | "recommendations" | "recommended" | "share"
-        | "sharing" | "signup" | "social" | "sponsor" | "sponsored" | "subnav" | "subscribe" | "subscription"
-        | "toolbar" | "topbar" | "topnav" | "trending" | "ticker" | "editsection" => Hint::Chrome,
-        word if word.ends_with("sidebar") || word.ends_with("footer") || word.starts_with("related") => Hint::Chrome,
+        | "consent" | "gdpr" | "masthead" | "menu" | "modal" | "nav" | "navbar" | "navfooter" | "navheader"
+        | "navigation" | "newsletter" | "nocontent" | "noprint" | "pager" | "pagination" | "popular" | "popup"
+        | "promo" | "recirc" | "recommendations" | "recommended" | "share" | "sharing" | "signup" | "social"
+        | "sponsor" | "sponsored" | "subnav" | "subscribe" | "subscription" | "likes" | "sharebar" | "addthis"
+        | "outbrain" | "taboola" | "toolbar" | "topbar" | "topnav" | "trending" | "ticker" | "editsection" => {
+            Hint::Chrome
+        }
+        word if word.ends_with("sidebar")
+            || word.ends_with("footer")
+            || word.starts_with("related")
+            || word.starts_with("cookie") =>
+        {
+            Hint::Chrome
+        }
         _ => Hint::None,
     }
 }

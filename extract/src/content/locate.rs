@@ -2,17 +2,18 @@
 
 use std::iter::successors;
 
-use super::amounts::Amounts;
 use super::genre::Genre;
 use super::hints::Hint;
 use super::kind::Kind;
 use super::survey::Survey;
 use super::title;
-use crate::dom::Node;
+use super::widen::widen;
+use crate::dom::{Dom, Node};
+use crate::reader::has_word;
 
 /// Prose that makes an article of a page that says it is one, and of a page that does not say.
 const SHORT_ARTICLE: u32 = 150;
-const LONG_ARTICLE: u32 = 1_000;
+pub(super) const LONG_ARTICLE: u32 = 1_000;
 /// With this much prose between the title and an element, the element is half as likely to be what the title is of.
 const FAR: f32 = 2_000.0;
 
@@ -25,10 +26,14 @@ pub(super) struct Location<'d> {
     pub is_article: bool,
 }
 
-pub(super) fn locate<'d>(page: Node<'d>, survey: &Survey) -> Location<'d> {
+pub(super) fn locate<'d>(dom: &'d Dom<'_>, survey: &mut Survey) -> Location<'d> {
+    let page = dom.root();
     let mains = page.descendants().filter(|&node| survey[node].hint == Hint::Main && survey[node].all.text > 0);
     let main = mains.max_by_key(|&main| (survey[main].is_shown, survey[main].all.text));
     let title = title::find(page, main, survey);
+    if let Some(wrapper) = title.and_then(|title| misnamed_wrapper(title, survey)) {
+        *survey = Survey::of(dom, Some(wrapper));
+    }
     let core = densest(page, title, survey);
     if let Some((core, root)) = core.and_then(|core| Some((core, article(page, core, title, survey)?))) {
         return Location { root, core, title, is_article: true };
@@ -48,10 +53,17 @@ pub(super) fn contains(outer: Node<'_>, inner: Node<'_>) -> bool {
     (outer.index()..outer.end()).contains(&inner.index())
 }
 
+/// What holds the title and paragraphs is no sidebar or comment, even if it is called `comments-open`.
+fn misnamed_wrapper<'d>(title: Node<'d>, survey: &Survey) -> Option<Node<'d>> {
+    let is_header = |node: Node<'_>| node.name() == "header" || survey[node].hint < Hint::Comments;
+    let least = |node| if is_header(node) { LONG_ARTICLE } else { 2 * SHORT_ARTICLE };
+    title.ancestors().find(|&node| survey[node].hint.is_guess() && survey[node].all.prose > least(node))
+}
+
 /// The element that most directly holds the most prose, soon after the title.
 fn densest<'d>(page: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Option<Node<'d>> {
     let (mut best, mut since_title) = ((0.0, None), 0.0);
-    let titled = title.and_then(|title| title.ancestors().find(|node| node.name() == "article"));
+    let titled = title.and_then(|title| title.ancestors().find(|&node| node.name() == "article" || is_post(node)));
     let titled = titled.filter(|&article| survey[article].clean.prose > 2 * SHORT_ARTICLE);
     for node in page.descendants().filter(|&node| survey[node].score > 0.0) {
         let facts = &survey[node];
@@ -66,7 +78,9 @@ fn densest<'d>(page: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Opti
         let name = if facts.hint == Hint::Body { 1.5 } else { 1.0 };
         let unlinked = facts.clean.share(facts.clean.unlinked());
         let score = facts.score * facts.trust * place * name * unlinked;
-        if score > best.0 && !matches!(facts.kind, Kind::Paragraph | Kind::Item | Kind::Preformatted) {
+        if score > best.0
+            && !matches!(facts.kind, Kind::Paragraph | Kind::Item | Kind::List | Kind::Quote | Kind::Preformatted)
+        {
             best = (score, Some(node));
         }
     }
@@ -75,10 +89,15 @@ fn densest<'d>(page: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Opti
 
 /// The body of the article around `core`, if the page is an article.
 fn article<'d>(page: Node<'d>, core: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Option<Node<'d>> {
-    let body = widen(core, title, survey);
+    let body = widen(page, core, title, survey);
     let prose = survey[body].clean.prose.max(survey[core].clean.prose);
     let is_long_enough = match Genre::of(page) {
         Genre::Article | Genre::LooseArticle => prose >= SHORT_ARTICLE,
+        Genre::Unknown
+            if title.is_some_and(|title| title.ancestors().any(|node| contains(node, core) && is_post(node))) =>
+        {
+            prose >= SHORT_ARTICLE
+        }
         Genre::Unknown => {
             let is_named = lineage(core).take(3).any(|node| survey[node].hint == Hint::Body);
             let least = if is_named { SHORT_ARTICLE } else { LONG_ARTICLE };
@@ -100,6 +119,11 @@ fn article<'d>(page: Node<'d>, core: Node<'d>, title: Option<Node<'d>>, survey: 
     (is_long_enough && !is_thread && !is_listing()).then_some(body)
 }
 
+/// A blog post by the hAtom microformat.
+fn is_post(node: Node<'_>) -> bool {
+    has_word(node, "class", &["hentry", "h-entry"])
+}
+
 /// Unlike a manual, a published article has no code, definitions or linkable sections, and comes with much apparatus.
 fn is_published(page: Node<'_>, body: Node<'_>, survey: &Survey) -> bool {
     let is_apparatus =
@@ -111,37 +135,6 @@ fn is_published(page: Node<'_>, body: Node<'_>, survey: &Survey) -> bool {
     survey[page].all.listings == 0
         && page.descendants().filter(is_apparatus).count() >= 8
         && body.descendants().filter(is_reference).count() < 3
-}
-
-/// Takes in the rest of a text that is split among several elements.
-fn widen<'d>(core: Node<'d>, title: Option<Node<'d>>, survey: &Survey) -> Node<'d> {
-    let (mut body, mut gain) = (core, Amounts::default());
-    let mut prose = survey[core].clean.prose;
-    for (child, parent) in lineage(core).zip(core.ancestors()) {
-        let is_titled = child.name() != "section" && title.is_some_and(|title| contains(child, title));
-        let is_whole = survey[child].hint == Hint::Main
-            || child.name() == "article" && survey[parent].hint != Hint::Body
-            || is_titled && prose > LONG_ARTICLE / 2;
-        if is_whole {
-            break;
-        }
-        let counted = if survey[child].is_doubted() { Amounts::default() } else { survey[child].clean };
-        gain += survey[parent].clean - counted;
-        let is_mostly_prose = gain.prose * 2 > gain.text;
-        let goes_on = || is_continued(child, parent, survey);
-        let has_exhibits = gain.listings > 0 || gain.headers > 1 && gain.linked * 4 < gain.text;
-        if is_mostly_prose && (gain.prose * 4 > prose || goes_on()) || has_exhibits {
-            (body, prose, gain) = (parent, prose + gain.prose, Amounts::default());
-        }
-    }
-    body
-}
-
-/// Whether a sibling has more of the same text.
-fn is_continued(part: Node<'_>, parent: Node<'_>, survey: &Survey) -> bool {
-    let classes = part.attribute("class");
-    let mut others = parent.children().filter(|&other| other != part && survey[other].clean.prose > 0);
-    others.any(|other| other.name() == "p" || other.name() == part.name() && other.attribute("class") == classes)
 }
 
 /// Whether prose is the content even if what holds it is named as something else.

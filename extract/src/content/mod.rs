@@ -4,6 +4,7 @@
 //! leave out of it. Each is a fixed number of passes over the page, and nothing recurses.
 
 mod amounts;
+mod appendix;
 mod code;
 mod genre;
 mod hints;
@@ -14,6 +15,7 @@ mod prune;
 mod survey;
 mod text;
 mod title;
+mod widen;
 
 use std::iter;
 
@@ -46,8 +48,8 @@ enum Step<'d> {
 
 impl<'d> MainContent<'d> {
     pub fn find(dom: &'d Dom<'_>) -> Self {
-        let survey = Survey::of(dom);
-        let location = locate::locate(dom.root(), &survey);
+        let mut survey = Survey::of(dom, None);
+        let location = locate::locate(dom, &mut survey);
         let fates = prune::prune(&location, &survey, dom.len());
         MainContent { survey, location, fates }
     }

@@ -3,7 +3,7 @@
 use super::code::is_gutter;
 use super::hints::Hint;
 use super::kind::Kind;
-use super::locate::{Location, contains};
+use super::locate::{LONG_ARTICLE, Location, contains};
 use super::survey::Survey;
 use crate::dom::{Edge, Node};
 
@@ -73,7 +73,7 @@ impl Pruner<'_> {
 
     fn interrupts_article(&self, node: Node<'_>) -> bool {
         let (facts, root) = (&self.survey[node], &self.survey[self.location.root]);
-        let is_part = facts.clean.prose > root.all.prose / 5 * 2;
+        let is_part = facts.clean.prose > (root.all.prose / 5 * 2).max(LONG_ARTICLE / 2);
         match facts.hint {
             Hint::Landmark => true,
             Hint::Hidden => !is_part,
@@ -81,6 +81,7 @@ impl Pruner<'_> {
                 let is_embedded_post = facts.all.quoted > facts.all.text / 2;
                 !(is_part || is_embedded_post || self.is_in_sentence(node) || self.is_data(node))
             }
+            _ if facts.clean.teased * 10 > facts.clean.prose * 9 => facts.clean.teased < root.all.prose / 2,
             _ => self.is_link_list(node) || self.is_sign_off(node) || is_label_of_advert(node),
         }
     }

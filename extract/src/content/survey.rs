@@ -6,12 +6,16 @@ use std::ops::Index;
 use super::amounts::Amounts;
 use super::hints::Hint;
 use super::kind::Kind;
+use super::locate::contains;
 use crate::dom::{Dom, Edge, Node};
 
 /// The first bytes of a run of text, which a label or a date has too, do not count as prose.
 const LABEL: u32 = 25;
 /// What prose is worth to an element, for each level of grouping between the two.
 const DECAY: f32 = 0.55;
+/// The most prose in a teaser for another page, and the least in a stretch of an article.
+const TEASER: u32 = 400;
+const STRETCH: u32 = 600;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Facts {
@@ -35,6 +39,10 @@ pub(super) struct Facts {
     pub has_top_heading: bool,
     /// How many children and runs of its own text add to the score.
     parts: u32,
+    /// How many paragraphs of prose it holds, and how many of its children are teasers.
+    paragraphs: u32,
+    teasers: u32,
+    has_linked_heading: bool,
 }
 
 impl Facts {
@@ -44,6 +52,18 @@ impl Facts {
 
     pub fn is_italic(&self) -> bool {
         self.all.share(self.all.italic) > 0.9
+    }
+
+    /// Corrects by what a complete element holds the guess that was made from its name.
+    fn review(&mut self, is_in_article: bool) {
+        let is_running_text = self.paragraphs >= 3 && self.clean.prose > STRETCH && self.all.linked * 8 < self.all.text;
+        if is_in_article && is_running_text && matches!(self.hint, Hint::Trimming | Hint::Chrome) {
+            self.hint = Hint::None;
+        }
+        if self.teasers >= 3 && self.teasers * 3 > self.parts * 2 {
+            self.clean.teased = self.clean.prose;
+            self.score /= self.teasers as f32;
+        }
     }
 }
 
@@ -70,10 +90,12 @@ struct Context {
     is_quoted: bool,
     is_code: bool,
     is_in_section: bool,
+    is_in_article: bool,
 }
 
 impl Survey {
-    pub fn of(dom: &Dom<'_>) -> Survey {
+    /// The names of `wrapper` and of its ancestors are not believed.
+    pub fn of(dom: &Dom<'_>, wrapper: Option<Node<'_>>) -> Survey {
         let outside = Facts { trust: 1.0, is_shown: true, ..Facts::default() };
         let mut survey = Survey { places: vec![0; dom.len()], facts: vec![Facts::default(), outside] };
         let (mut current, mut outer) = (Context { place: 1, ..Context::default() }, Vec::new());
@@ -84,7 +106,7 @@ impl Survey {
         while let Some(edge) = edges.next() {
             match edge {
                 Edge::Open(node) if node.is_element() => {
-                    let inner = survey.open(node, current);
+                    let inner = survey.open(node, current, wrapper.is_some_and(|wrapper| contains(node, wrapper)));
                     match survey[node].kind {
                         Kind::Unread => edges.skip_children(),
                         kind if kind.is_block() => prose += end_run(&mut run, &mut survey.facts[current.place]),
@@ -108,6 +130,7 @@ impl Survey {
                     }
                     closed.prose_until = prose;
                     current = outer.pop().unwrap_or(current);
+                    closed.review(current.is_in_article);
                     adopt(&mut earlier[current.place], closed);
                 }
                 Edge::Close(_) => {}
@@ -117,11 +140,12 @@ impl Survey {
         survey
     }
 
-    fn open(&mut self, node: Node<'_>, context: Context) -> Context {
+    fn open(&mut self, node: Node<'_>, context: Context, is_wrapper: bool) -> Context {
         let (kind, name, parent) = (Kind::of(node), node.name(), &self.facts[context.place]);
         // Highlighters have classes of their own, such as `comment`.
         let is_hinted = !context.is_code && kind != Kind::Unread;
         let hint = if is_hinted { Hint::of(node, kind, context.is_in_section) } else { Hint::None };
+        let hint = if is_wrapper && hint.is_guess() { Hint::None } else { hint };
         let trust = match hint {
             Hint::Body | Hint::Main if parent.trust > 0.1 => 1.0,
             Hint::None | Hint::Body | Hint::Main => parent.trust,
@@ -146,6 +170,7 @@ impl Survey {
             is_quoted: context.is_quoted || kind == Kind::Quote,
             is_code: context.is_code || matches!(kind, Kind::Code | Kind::Preformatted),
             is_in_section: context.is_in_section || hint == Hint::Main || matches!(name, "article" | "section" | "li"),
+            is_in_article: context.is_in_article || hint == Hint::Body || name == "article",
         }
     }
 }
@@ -176,7 +201,11 @@ fn adopt(parent: &mut Facts, child: &Facts) {
     parent.all += child.all;
     parent.has_structure |= child.has_structure || matches!(child.kind, Kind::Heading(_) | Kind::Table);
     parent.has_top_heading |= child.has_top_heading || matches!(child.kind, Kind::Heading(1 | 2));
+    let is_heading = matches!(child.kind, Kind::Heading(_));
+    parent.has_linked_heading |= child.has_linked_heading || is_heading && child.all.share(child.all.linked) > 0.9;
     if !child.is_doubted() {
+        parent.paragraphs += child.paragraphs + u32::from(child.kind == Kind::Paragraph && child.clean.prose > 0);
+        parent.teasers += u32::from(child.has_linked_heading && (1..TEASER).contains(&child.clean.prose));
         parent.clean += child.clean;
         parent.score += if child.parts > 1 { child.score * DECAY } else { child.score };
         parent.parts += u32::from(child.score > 0.0);

@@ -81,6 +81,75 @@ fn a_wrapper_is_kept_whatever_it_is_called() {
 }
 
 #[test]
+fn a_wrapper_of_the_title_is_no_comment_or_sidebar() {
+    let (body, junk) = (paragraphs("KEEP", 4), paragraphs("JUNK", 3));
+    for class in ["comments-open", "layout-sidebar"] {
+        let post = format!("<div class={class}><h1>Bridge row goes on</h1><div>{body}</div></div>");
+        check(&format!("{NEWS}{post}<section>{junk}</section>"), "# Bridge");
+    }
+}
+
+#[test]
+fn running_text_is_kept_whatever_it_is_called() {
+    let (start, rest, junk) = (paragraphs("KEEP", 8), paragraphs("KEEP", 4), paragraphs("JUNK", 1));
+    let html = format!("<div id=read-more>{rest}</div><div class=author-bio>{junk}</div>");
+    check(&format!("{NEWS}<article><h1>Title</h1>{start}{html}</article>"), "# Title");
+    let widgets = format!("<div class=builder-widget>{}</div>", paragraphs("KEEP", 2)).repeat(4);
+    check(&format!("{NEWS}<h1>Title</h1><div>{widgets}</div><div class=widget>{junk}</div>"), "# Title");
+}
+
+#[test]
+fn an_article_goes_on_after_the_part_that_has_its_title() {
+    let part = |inside: String| format!("<div class=row><div class=column>{inside}</div></div>");
+    let (first, second) = (part(format!("<h1>Title</h1>{}", paragraphs("KEEP", 8))), part(paragraphs("KEEP", 2)));
+    check(&format!("{NEWS}<div>{first}<hr>{second}</div><div>{}</div>", paragraphs("JUNK", 3)), "# Title");
+    let next = part(format!("<h1>JUNK</h1>{}", paragraphs("JUNK", 4)));
+    check(&format!("{NEWS}<div>{first}{next}</div>"), "# Title");
+}
+
+#[test]
+fn a_list_or_a_quotation_is_not_the_whole_article() {
+    let long = paragraphs("KEEP", 6);
+    for inside in [format!("<blockquote>{long}</blockquote>"), format!("<ul>{}</ul>", long.replace("p>", "li>"))] {
+        check(&format!("{NEWS}<h1>Title</h1><div><p>KEEP:</p>{inside}<p>KEEP.</div>"), "# Title");
+    }
+}
+
+#[test]
+fn unnamed_teasers_are_no_part_of_an_article() {
+    let teasers = format!("<div><h3><a href=/a>JUNK</a></h3>{}</div>", paragraphs("JUNK", 1)).repeat(12);
+    let body = paragraphs("KEEP", 4);
+    check(&format!("{NEWS}<h1>Title</h1><div><div>{body}</div><div>{teasers}</div></div>"), "# Title");
+    let long = SENTENCE.repeat(3);
+    let entries = format!("<article><h3><a href=/a>KEEP {long}</a></h3><p>{long}</article>").repeat(12);
+    check(
+        &format!("{NEWS}<h1>Title</h1><div><div>{}</div><div>{entries}</div></div>", paragraphs("KEEP", 2)),
+        "# Title",
+    );
+}
+
+#[test]
+fn appendices_are_known_by_their_headings() {
+    let (body, junk) = (paragraphs("KEEP", 3), paragraphs("JUNK", 3));
+    let page = |heading, rest| format!("{NEWS}<h1>Title</h1><div>{body}<div> <h3>{heading}</h3>{rest}</div></div>");
+    for heading in ["12 Comments", "Comments (3)", "You may also like…", "About the Author"] {
+        check(&page(heading, &junk), "# Title");
+    }
+    for heading in ["Comments", "2.1 Responses", "Related work"] {
+        check(&page(heading, &body), "# Title");
+    }
+    check(&format!("{NEWS}<h1>Title</h1><div>{body}<div id=cookiebanner>{junk}</div></div>"), "# Title");
+}
+
+#[test]
+fn a_post_without_open_graph_loses_its_comments() {
+    let (body, junk) = (paragraphs("KEEP", 2), paragraphs("JUNK", 4));
+    for (head, class) in [("", "hentry"), ("<link rel=amphtml href=/amp>", "a")] {
+        check(&format!("{head}<div class={class}><h1>Title</h1>{body}</div><div id=comments>{junk}</div>"), "# Title");
+    }
+}
+
+#[test]
 fn documentation() {
     let long = paragraphs("KEEP", 9);
     let code = "<pre><span class=comment>KEEP</span></pre>";
@@ -130,6 +199,7 @@ fn deep_and_wide_pages() {
     for head in ["", NEWS] {
         check(&format!("{head}{}{text}", "<div>".repeat(50_000)), "KEEP");
         check(&format!("{head}{}", format!("<div class=comment>{text}").repeat(10_000)), "KEEP");
+        check(&format!("{head}{}", format!("<div class=part><h2>a</h2>{text}").repeat(10_000)), "## a");
         check(&format!("{head}<div class='{name}'>{text}{}", "<pre>KEEP</pre><i>a</i>".repeat(20_000)), "KEEP");
     }
 }
