@@ -220,10 +220,11 @@ pub(crate) fn without_secrets(mut run: Run) -> Run {
         access.headers.iter_mut().for_each(|header| header.value.clear());
         access.proxies.iter_mut().for_each(|proxy| proxy.url.clear());
     }
-    // Long lists that no client needs, in a message that it asks for many times a second.
+    // Long parts that no client needs, in a message that it asks for many times a second.
     for frontier in run.spec.iter_mut().flat_map(|spec| &mut spec.frontier) {
         (frontier.allowed_domains, frontier.blocked_domains) = Default::default();
     }
+    run.spec.iter_mut().flat_map(|spec| &mut spec.extraction).for_each(|extraction| extraction.recipe.clear());
     run
 }
 

@@ -1,5 +1,36 @@
 //! Patterns in which `*` matches any run of characters, for filters and robots.txt alike.
 
+use crate::{identity::comparable, urls::Parts};
+
+/// A user's patterns. One that starts with `/` is held against path and query, any other against the whole URL.
+pub struct UrlPatterns(Vec<Pattern>);
+
+struct Pattern {
+    as_typed: String,
+    comparable: String,
+}
+
+impl UrlPatterns {
+    pub fn new(globs: &[String]) -> Self {
+        let pattern =
+            |glob: &String| Pattern { as_typed: glob.clone(), comparable: comparable(glob.as_bytes()).into() };
+        Self(globs.iter().map(pattern).collect())
+    }
+
+    /// The first that matches, as it was typed.
+    pub fn find(&self, url: &str) -> Option<&str> {
+        let url = (!self.0.is_empty()).then(|| comparable(url.as_bytes()))?;
+        let fits =
+            |pattern: &str| matches(pattern, if pattern.starts_with('/') { Parts::of(&url).target } else { &url });
+        self.0.iter().find(|pattern| fits(&pattern.comparable)).map(|pattern| &*pattern.as_typed)
+    }
+
+    /// Whether one matches, or there are none.
+    pub fn admit(&self, url: &str) -> bool {
+        self.0.is_empty() || self.find(url).is_some()
+    }
+}
+
 /// Whether the whole text matches. Taking each piece at its first occurrence needs no backtracking,
 /// so the time is linear.
 pub fn matches(pattern: &str, text: &str) -> bool {

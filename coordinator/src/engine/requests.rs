@@ -1,7 +1,7 @@
 //! A run's life as `crawl` drives it. The outer error is the store's; the inner one is the caller's.
 
 use tonic::Status;
-use trawlnet_proto::{AddSeedsRequest, FinishRequest, Run, RunState, Spec, StartRequest, Tally};
+use trawlnet_proto::{AddSeedsRequest, Extraction, FinishRequest, Run, RunState, Spec, StartRequest, Tally};
 use trawlnet_shared::{scope::MAX_ROOTS, spec};
 
 use super::{Answer, Duty, Reply, term::Term};
@@ -30,7 +30,9 @@ impl Term {
         if !changed.is_empty() {
             return Ok(Err(Status::failed_precondition(spec::refusal_to_resume(&run.name, &changed))));
         }
-        run.spec = Some(Spec { bucket: run.spec().bucket.clone(), ..spec });
+        let Extraction { keep_media, keep_headers, .. } = *run.spec().extraction();
+        let extraction = Some(Extraction { keep_media, keep_headers, ..spec.extraction().clone() });
+        run.spec = Some(Spec { bucket: run.spec().bucket.clone(), extraction, ..spec });
         run.tally.get_or_insert_default().detached &= request.detached;
         self.leadership.update_run(&run)?;
         if run.is_open() {

@@ -2,17 +2,15 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use trawlnet_proto::{AddSeedsRequest, Failure, History, Note, Record, Seed};
+use trawlnet_proto::{AddSeedsRequest, Failure, History, Note, Seed};
 use trawlnet_shared::{
     identity::Fingerprint,
-    packed,
     scope::{self, Reason},
     traps,
 };
 
 use super::{
     Frontier,
-    listings::Lister,
     notes::{Pending, Remark},
     seen::Recall,
 };
@@ -29,11 +27,23 @@ pub struct Offer {
     /// A sitemap's place in the file that lists it.
     pub turn: u32,
     pub remark: Option<Box<Remark>>,
+    /// It is asked for as a file for the first time, so whatever became of it as a link is looked at again.
+    pub is_new_download: bool,
 }
 
 impl Offer {
     pub fn new(url: String, rank: Rank, parent: Option<Arc<str>>) -> Self {
-        Self { url, rank, parent, history: None, nofollow: false, role: Role::Page, turn: 0, remark: None }
+        Self {
+            url,
+            rank,
+            parent,
+            history: None,
+            nofollow: false,
+            role: Role::Page,
+            turn: 0,
+            remark: None,
+            is_new_download: false,
+        }
     }
 
     /// A link that may not be followed must not stand in the way of one that may.
@@ -80,29 +90,6 @@ impl Frontier {
         traps::without_parameters(url, &self.run.spec().frontier().dropped_parameters)
     }
 
-    /// Offers all that a page leads to.
-    pub(super) fn offer_links(&mut self, page: &Record, page_rank: Rank) {
-        if let Some(leads) = &page.leads {
-            let lister = Lister { url: &page.url, rank: page_rank, is_given: page_rank <= Rank::SEED_DETOUR, steps: 0 };
-            self.offer_feeds(&leads.feeds, &lister, page.nofollow);
-            self.offer_entries(leads, &lister);
-        }
-        if page.links.is_empty() || !self.run.spec().frontier().follow_links {
-            return;
-        }
-        let (rank, parent) = (page_rank.of_links(), Arc::<str>::from(page.url.as_str()));
-        let text = unpack(&page.links, &page.url);
-        let mut links = Vec::from_iter(
-            text.split_terminator('\n').map(|link| self.tidy(link)).map(|link| (Fingerprint::of(&link), link)),
-        );
-        // Nearly every link ends here. In a loop of their own, the lookups' cache misses overlap.
-        links.retain(|(key, _)| self.seen.lately(key).is_none_or(|known| self.is_shortcut(rank, known)));
-        for (key, link) in links {
-            let (recall, offer) = (self.seen.recall(key), Offer::new(link.into_owned(), rank, Some(parent.clone())));
-            self.consider(key, Offer { nofollow: page.nofollow, ..offer }, recall);
-        }
-    }
-
     pub(super) fn offer(&mut self, offer: Offer) {
         if offer.rank == Rank::SEED
             && self.run.spec().frontier().follows_anything()
@@ -132,7 +119,8 @@ impl Frontier {
                 self.place(key, offer);
             }
             Recall::Seen(known) => {
-                if self.is_shortcut(rank, known) {
+                if self.is_shortcut(rank, known) || offer.is_new_download && known > Rank::SEED_DETOUR {
+                    let rank = rank.min(known);
                     self.tally().seeds += u64::from(offer.is_given_seed());
                     self.tally().has_shortcuts = true;
                     self.seen.learn(key, rank);
@@ -165,7 +153,7 @@ impl Frontier {
     }
 
     /// Whether the new rank could change which URLs the crawl reaches.
-    fn is_shortcut(&self, rank: Rank, known: Rank) -> bool {
+    pub(super) fn is_shortcut(&self, rank: Rank, known: Rank) -> bool {
         let changes_standing = rank <= Rank::SEED_DETOUR || known == Rank::UNREACHED;
         rank < known && (changes_standing || self.run.spec().frontier().max_depth.is_some())
     }
@@ -195,8 +183,11 @@ impl Frontier {
                 self.boundary.judge_detour(&offer.url)
             };
         }
+        if offer.role == Role::Check {
+            return self.boundary.judge_anywhere(&offer.url);
+        }
         self.boundary.judge(&offer.url)?;
-        if self.is_too_deep(offer.rank) { Err(Reason::MaxDepth) } else { Ok(()) }
+        if self.is_too_deep(offer.rank) && !self.is_download(&offer.url) { Err(Reason::MaxDepth) } else { Ok(()) }
     }
 
     pub(super) fn is_too_deep(&self, rank: Rank) -> bool {
@@ -206,10 +197,4 @@ impl Frontier {
     pub fn is_blocked(&self, url: &str) -> bool {
         self.boundary.judge_seed(url).is_err()
     }
-}
-
-pub(super) fn unpack(lines: &[u8], of: &str) -> String {
-    packed::unpack_links(lines)
-        .inspect_err(|error| tracing::warn!("the links of {of} are lost: {error}"))
-        .unwrap_or_default()
 }

@@ -57,7 +57,7 @@ impl Frontier {
         let frontier = self.run.spec().frontier();
         let roams = matches!(frontier.scope(), Scope::Site | Scope::All) || !frontier.allowed_domains.is_empty();
         frontier.follow_sitemaps
-            && !page.role.is_sitemap()
+            && !(page.role.is_sitemap() || page.role == Role::Check || self.is_only_a_file(&page.url, page.rank))
             && (page.rank == Rank::SEED || roams && frontier.follow_links && frontier.max_depth.is_none())
     }
 
@@ -116,9 +116,10 @@ impl Frontier {
                 // Every site's next sitemap comes before any site's one after.
                 let turn = i64::from(offer.turn) << 40 | tally.enqueued.cast_signed();
                 let (parent, role) = (offer.parent.as_deref().unwrap_or_default().into(), offer.role as i32);
-                self.changes
-                    .deferred
-                    .push((turn, Deferred { url: offer.url, parent, rank: offer.rank.0, role, chain_length }));
+                self.changes.deferred.push((
+                    turn,
+                    Deferred { url: offer.url, parent, rank: offer.rank.0, role, chain_length, record: None },
+                ));
             }
         }
     }
@@ -126,7 +127,7 @@ impl Frontier {
     /// Each wave is as large as all before it.
     pub(super) fn queue_deferred_sitemaps(&mut self, store: &mut Store) -> Result<()> {
         let wave = self.run.tally().sitemaps.clamp(READ_AT_ONCE.into(), MAX_WAVE);
-        for (turn, Deferred { url, parent, rank, role, chain_length }) in store.deferred(self.run.id, wave as usize)? {
+        for (turn, Deferred { url, parent, rank, role, chain_length, .. }) in store.deferred(self.run.id, 0, wave)? {
             self.tally().sitemaps_deferred -= 1;
             self.changes.undeferred.push(turn);
             let history = Some(History { chain_length, ..History::default() }.into());
@@ -169,7 +170,7 @@ impl Frontier {
     }
 
     pub(super) fn offer_entries(&mut self, leads: &Leads, lister: &Lister) {
-        let lines = super::admit::unpack(&leads.entries, lister.url);
+        let lines = super::links::unpack(&leads.entries, lister.url);
         let parent = Arc::<str>::from(lister.url);
         for (entry, turn) in packed::entries(&lines).zip(0..) {
             if leads.listing() == Listing::Sitemaps {

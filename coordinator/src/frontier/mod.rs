@@ -2,9 +2,11 @@
 //! `Changes` of the next commit, and keeps the run's tally in step with them.
 //!
 //! Invariant: every page's fingerprint in `seen` is in exactly one of the queue, a queued redirect's
-//! history, the pages and the skips.
+//! history, the deferred files, the pages and the skips.
 
 mod admit;
+mod downloads;
+mod links;
 mod listings;
 mod notes;
 mod redirect;
@@ -14,7 +16,7 @@ mod withdraw;
 
 use std::collections::BTreeMap;
 
-use trawlnet_proto::{History, Record, Run, RunState, Skip, Tally, Trust};
+use trawlnet_proto::{Fill, History, Record, Run, RunState, Skip, Tally, Trust};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     scope::{Boundary, Reason},
@@ -54,7 +56,7 @@ pub struct Frontier {
 impl Frontier {
     pub fn load(run: Run, store: &mut Store) -> Result<Self> {
         Ok(Self {
-            boundary: Boundary::new(run.spec().frontier(), store.roots(run.id)?),
+            boundary: Boundary::new(run.spec(), store.roots(run.id)?),
             seen: Seen::new(run.tally().seeds == 0),
             run,
             changes: Changes::default(),
@@ -142,7 +144,7 @@ impl Frontier {
     }
 
     /// Ends a queued URL with this record, whose own place in the crawl is filled in here.
-    pub fn finish(&mut self, mut queued: Queued, record: Record, cookies_changed: bool) {
+    pub fn finish(&mut self, mut queued: Queued, record: Record, cookies_changed: bool, is_unkept_file: bool) {
         let history = self.dequeue(&mut queued);
         let parent = queued.parent.as_deref().map(str::to_owned);
         let record = Record { url: queued.url, depth: queued.rank.depth(), parent, ..record };
@@ -151,7 +153,22 @@ impl Frontier {
         }
         self.end_chain(history, None);
         self.offer_links(&record, queued.rank);
+        if is_unkept_file && self.run.spec().extraction().has_downloads {
+            return self.defer_file(record, queued.rank);
+        }
         self.write(record);
+    }
+
+    pub fn count_fills(&mut self, fills: &[Fill]) {
+        let fields = fills.len().min(self.run.spec().extraction().fields.len());
+        let totals = &mut self.tally().fills;
+        totals.resize(totals.len().max(fields), Fill::default());
+        for (total, fill) in totals.iter_mut().zip(fills) {
+            *total = Fill {
+                sought: total.sought.saturating_add(fill.sought),
+                found: total.found.saturating_add(fill.found),
+            };
+        }
     }
 
     /// Ends a queued URL without a record.
@@ -174,6 +191,7 @@ impl Frontier {
             self.tally().is_out_of_time = true;
         }
         let is_crawled = match self.is_at_limit() {
+            true if self.run.tally().files_deferred > 0 => self.release_deferred_files(store).map(|()| false)?,
             true => self.release_held_redirects(store)?,
             false => self.run.tally().seeding_closed && self.review(store)?,
         };

@@ -6,13 +6,14 @@
 //! answer is that URL's record.
 
 use trawlnet_proto::{History, Hop, Record};
-use trawlnet_shared::identity::{DomainKey, Fingerprint};
+use trawlnet_shared::{
+    identity::{DomainKey, Fingerprint},
+    scope::Pass,
+    urls::MAX_REDIRECTS,
+};
 
 use super::{Frontier, MAX_BATCH_ROWS, admit::Offer};
 use crate::store::{Rank, Result, Role, Store};
-
-/// As in browsers.
-const MAX_REDIRECTS: u32 = 20;
 
 impl Frontier {
     pub(super) fn follow_redirect(
@@ -23,7 +24,7 @@ impl Frontier {
         cookies_changed: bool,
     ) {
         let mut offer = self.target_of(&record, rank, history.hops.first().map(Hop::record));
-        offer.role = if role == Role::Feed { role } else { Role::Page };
+        offer.role = if matches!(role, Role::Feed | Role::Check) { role } else { Role::Page };
         (history.attempts, history.was_withdrawn) = (0, false);
         history.chain_length += 1;
         history.hops.push(Hop { record: Some(record), cookies_changed });
@@ -71,10 +72,13 @@ impl Frontier {
     /// A target has its redirect's depth, note and pass.
     pub(super) fn target_of(&mut self, redirect: &Record, rank: Rank, chain_start: Option<&Record>) -> Offer {
         let (target, parent) = (redirect.redirect(), Some(redirect.url.as_str().into()));
-        if let Some(pass) = self.boundary.pass_of(&redirect.url) {
-            self.give_pass(target, pass);
+        let mut offer =
+            Offer::new(target.to_owned(), rank_of_target(redirect, &redirect.url, rank, chain_start), parent);
+        match self.boundary.pass_of(&redirect.url) {
+            Some(Pass::Download) => self.ask_for_file(&mut offer),
+            Some(pass) => self.give_pass(target, pass),
+            None => {}
         }
-        let offer = Offer::new(target.to_owned(), rank_of_target(redirect, &redirect.url, rank, chain_start), parent);
         Offer { remark: self.inheritance(&redirect.url), ..offer }
     }
 }

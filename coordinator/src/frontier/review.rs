@@ -5,10 +5,11 @@
 //! the overtaken verdicts are given again. A run ends when that admits nothing.
 
 use foldhash::{HashMap, HashSet};
+use trawlnet_proto::Skip;
 use trawlnet_shared::{identity::Fingerprint, scope::Reason};
 
 use super::{Frontier, admit::Offer};
-use crate::store::{Queued, Rank, Result, Store};
+use crate::store::{Queued, Rank, Result, Role, Store};
 
 const SKIPS_PER_STEP: usize = 10_000;
 /// Each one may bring a page's links into memory.
@@ -22,6 +23,7 @@ pub enum Review {
     /// Also holds how many roots there were at the start.
     Scope(Fingerprint, usize),
     Shortcuts(Fingerprint),
+    External(Fingerprint),
 }
 
 impl Frontier {
@@ -46,11 +48,18 @@ impl Frontier {
         self.review = match self.review {
             Review::Scope(after, roots) => self.review_scope(store, after, roots)?,
             Review::Shortcuts(after) => self.review_shortcuts(store, after)?,
+            Review::External(after) => self.check_external(store, after)?,
             Review::None if tally.queued > 0 => return Ok(false),
             Review::None if tally.scope_grew => self.review_scope(store, start, self.boundary.roots())?,
             Review::None if tally.has_shortcuts => self.review_shortcuts(store, start)?,
             Review::None if tally.sitemaps_deferred > 0 => {
                 self.queue_deferred_sitemaps(store).map(|()| Review::None)?
+            }
+            Review::None if tally.files_deferred > 0 => self.release_deferred_files(store).map(|()| Review::None)?,
+            Review::None
+                if self.run.spec().frontier().checks_external && tally.skips.contains_key(Reason::Scope.name()) =>
+            {
+                Review::External(start)
             }
             Review::None => return Ok(true),
         };
@@ -68,11 +77,26 @@ impl Frontier {
         for (key, skip) in skips {
             let can_lapse = [Reason::Scope, Reason::Include].iter().any(|reason| reason.name() == skip.reason);
             if can_lapse && self.boundary.judge(&skip.url).map_err(|reason| reason.name()) != Err(&skip.reason) {
-                self.unskip(key, &skip);
-                self.place(key, Offer::new(skip.url, Rank(skip.depth.cast_signed()), skip.parent.map(Into::into)));
+                self.judge_again(key, skip, Role::Page);
             }
         }
         Ok(Review::Scope(last, roots))
+    }
+
+    /// It comes last, because until then the scope may yet take these links in.
+    fn check_external(&mut self, store: &mut Store, after: Fingerprint) -> Result<Review> {
+        let skips = store.skips_after(self.run.id, after, SKIPS_PER_STEP)?;
+        let next = skips.last().map_or(Review::None, |&(last, _)| Review::External(last));
+        for (key, skip) in skips.into_iter().filter(|(_, skip)| skip.reason == Reason::Scope.name()) {
+            self.judge_again(key, skip, Role::Check);
+        }
+        Ok(next)
+    }
+
+    fn judge_again(&mut self, key: Fingerprint, skip: Skip, role: Role) {
+        self.unskip(key, &skip);
+        let offer = Offer::new(skip.url, Rank(skip.depth.cast_signed()), skip.parent.map(Into::into));
+        self.place(key, Offer { role, ..offer });
     }
 
     fn review_shortcuts(&mut self, store: &mut Store, after: Fingerprint) -> Result<Review> {

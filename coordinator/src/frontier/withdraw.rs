@@ -1,11 +1,11 @@
 //! `retry`: failed records are taken back and their URLs queued again, so each still ends with one.
 
 use foldhash::HashMap;
-use trawlnet_proto::History;
+use trawlnet_proto::{History, Record};
 use trawlnet_shared::identity::Fingerprint;
 
 use super::{Frontier, admit::Offer, uncount};
-use crate::store::{Rank, Result, Store};
+use crate::store::{Rank, Result, Role, Store};
 
 /// Of positions. It bounds both the rows read and the rows changed in one step.
 const STEP_BYTES: u64 = 8 << 20;
@@ -37,11 +37,18 @@ impl Frontier {
                 None => uncount(&mut tally.errors, record.error_kind().to_owned()),
             }
             self.changes.withdrawn.push(position);
-            self.freed_places += 1;
             let rank = ranks.get(&key).copied().unwrap_or(Rank(record.depth.cast_signed()));
-            let history = Some(History { was_withdrawn: true, ..History::default() }.into());
-            self.enqueue(Offer { history, ..Offer::new(record.url, rank, record.parent.map(Into::into)) });
+            self.fetch_again(record, rank);
         }
         Ok(())
+    }
+
+    /// In place of a record that has counted against the limits, and is not kept.
+    pub(super) fn fetch_again(&mut self, record: Record, rank: Rank) {
+        let is_outside = rank > Rank::SEED_DETOUR && self.boundary.judge(&record.url).is_err();
+        let role = if is_outside && self.run.spec().frontier().checks_external { Role::Check } else { Role::Page };
+        let history = Some(History { was_withdrawn: true, ..History::default() }.into());
+        self.freed_places += 1;
+        self.enqueue(Offer { role, history, ..Offer::new(record.url, rank, record.parent.map(Into::into)) });
     }
 }

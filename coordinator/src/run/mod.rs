@@ -187,8 +187,9 @@ impl LiveRun {
             Verdict::Allowed { crawl_delay, sitemaps } => {
                 let trust = self.frontier.trust(Parts::of(&queued.url).origin);
                 let sitemaps = self.frontier.brings_sitemaps(&queued).then_some(sitemaps);
+                let is_download = self.frontier.is_download(&queued.url);
                 let mut ticket = Ticket::new(self.id(), Errand::Page(queued), trust, crawl_delay);
-                ticket.sitemaps = sitemaps;
+                (ticket.sitemaps, ticket.is_download) = (sitemaps, is_download);
                 step.scheduler.push(ticket, None);
             }
             Verdict::Forbidden { line, .. } if queued.role.is_sitemap() => {

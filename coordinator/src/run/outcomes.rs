@@ -33,14 +33,16 @@ impl LiveRun {
             self.budgets.release(&queued);
             return self.frontier.fall_back_to_http(queued, failure);
         }
-        let record = Record { fetched_at, ..record_of(result) };
+        let is_unkept_file = result.as_ref().is_ok_and(|answer| answer.is_unkept_file);
+        self.frontier.count_fills(result.as_ref().map_or(&[], |answer| &answer.fills));
+        let record = Record { fetched_at, ..Record::of(result) };
         if let Some(sitemaps) = sitemaps.filter(|_| stands_for_its_site(&queued, &record)) {
             self.frontier.offer_sitemaps(&queued.url, queued.rank, &sitemaps);
         }
         if let Some(spent) = self.budgets.spend(&queued) {
             self.frontier.changes().budgets.insert(queued.key.domain, spent);
         }
-        self.frontier.finish(queued, record, cookies_changed);
+        self.frontier.finish(queued, record, cookies_changed, is_unkept_file);
     }
 
     pub(super) fn end_sitemap(&mut self, queued: Queued, end: SitemapEnd) {
@@ -75,25 +77,5 @@ fn sitemap_end(result: Response, cookies_changed: bool) -> SitemapEnd {
         Ok(answer) => SitemapEnd::Absent(format!("it answered {}", answer.status)),
         Err(failure) if failure.unreached => SitemapEnd::Absent(failure.to_string()),
         Err(failure) => SitemapEnd::Unread(failure.to_string()),
-    }
-}
-
-fn record_of(result: Response) -> Record {
-    match result {
-        Err(failure) => Record { error: Some(failure.to_string()), ..Record::default() },
-        Ok(answer) => Record {
-            status: Some(answer.status),
-            redirect: answer.redirect,
-            content_type: answer.content_type,
-            size: answer.size,
-            title: answer.title,
-            fields: answer.fields,
-            links: answer.links,
-            leads: answer.leads,
-            nofollow: answer.nofollow,
-            body: answer.body,
-            body_place: answer.body_place,
-            ..Record::default()
-        },
     }
 }

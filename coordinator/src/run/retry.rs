@@ -10,7 +10,7 @@ const MAX_BACKOFF: Duration = Duration::from_secs(60);
 /// How long to wait before trying again, after this many earlier attempts. `None` ends the URL.
 pub fn backoff(outcome: &Outcome, earlier_attempts: u32, pace: &Pace) -> Option<Duration> {
     let may_pass = match outcome.result.as_ref()? {
-        outcome::Result::Answer(answer) => is_transient(answer.status),
+        outcome::Result::Answer(answer) => answer.is_transient(),
         outcome::Result::Failure(failure) => failure.is_of_the_network() && !failure.is_final,
         outcome::Result::Located(_) => false,
     };
@@ -18,15 +18,12 @@ pub fn backoff(outcome: &Outcome, earlier_attempts: u32, pace: &Pace) -> Option<
     is_worth_it.then(|| FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(earlier_attempts)).min(MAX_BACKOFF))
 }
 
-pub fn is_transient(status: u32) -> bool {
-    matches!(status, 408 | 429 | 500..600)
-}
-
 /// The error, if this result shows a site in trouble or refusing us. A missing page does not.
 pub fn error_of(result: &Result<Answer, Failure>) -> Option<String> {
     match result {
         Err(failure) => Some(failure.to_string()),
-        Ok(answer) => (is_transient(answer.status) || matches!(answer.status, 401 | 403))
-            .then(|| format!("HTTP {}", answer.status)),
+        Ok(answer) => {
+            (answer.is_transient() || matches!(answer.status, 401 | 403)).then(|| format!("HTTP {}", answer.status))
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use trawlnet_proto::{Failure, FailureKind, Outcome, outcome};
-use trawlnet_shared::spec::MAX_DURATION;
+use trawlnet_shared::{robots, spec::MAX_DURATION};
 
 use super::{
     LiveRun, Step,
@@ -15,9 +15,6 @@ use crate::{
     scheduler::{Errand, Refusal, RobotsRequest, Ticket, WorkerId},
     store::{Queued, Result, RobotsFile},
 };
-
-/// RFC 9309 2.3.1.2. Beyond them the file counts as missing.
-const MAX_ROBOTS_REDIRECTS: u32 = 5;
 
 pub struct Fetched {
     pub ticket: Ticket,
@@ -105,7 +102,7 @@ impl LiveRun {
     /// RFC 9309 2.3.1.
     fn settle_robots(&mut self, request: RobotsRequest, result: Response, step: &mut Step) {
         let answer = match result {
-            Ok(answer) if retry::is_transient(answer.status) => {
+            Ok(answer) if answer.is_transient() => {
                 let message = format!(
                     "{} answered {}, and no page may be fetched until it can be read",
                     request.url, answer.status
@@ -129,7 +126,7 @@ impl LiveRun {
             }
         };
         match answer.redirect {
-            Some(url) if request.redirects < MAX_ROBOTS_REDIRECTS && !self.frontier.is_blocked(&url) => {
+            Some(url) if request.redirects < robots::MAX_REDIRECTS && !self.frontier.is_blocked(&url) => {
                 self.request_robots(RobotsRequest { url, redirects: request.redirects + 1, ..request }, step);
             }
             _ => {

@@ -20,6 +20,7 @@ pub struct Ticket {
     pub is_reserved: bool,
     /// Those that its origin's robots.txt names, if the crawl wants them.
     pub sitemaps: Option<Arc<[String]>>,
+    pub is_download: bool,
     /// Among its run's, as it was last granted.
     pub(super) proxy: Option<usize>,
     pub(super) suspicion: Suspicion,
@@ -56,6 +57,7 @@ impl Ticket {
             crawl_delay,
             is_reserved,
             sitemaps: None,
+            is_download: false,
             proxy: None,
             suspicion: Suspicion::default(),
             second_opinions: 0,
@@ -82,8 +84,14 @@ impl Ticket {
             Errand::Robots(_) => (Purpose::Robots, None),
             Errand::Page(queued) if queued.role.is_sitemap() => (Purpose::Sitemap, None),
             Errand::Page(queued) => {
-                let may_list = queued.role == Role::Feed || queued.rank <= Rank::SEED_DETOUR;
-                (if may_list { Purpose::PageOrListing } else { Purpose::Page }, queued.parent.as_deref())
+                let purpose = match queued.role {
+                    _ if self.is_download => Purpose::Download,
+                    Role::Check => Purpose::Check,
+                    Role::Feed => Purpose::PageOrListing,
+                    _ if queued.rank <= Rank::SEED_DETOUR => Purpose::PageOrListing,
+                    _ => Purpose::Page,
+                };
+                (purpose, queued.parent.as_deref())
             }
         };
         Task {

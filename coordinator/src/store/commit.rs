@@ -157,10 +157,9 @@ impl Store {
         self.delete_each(&table, "fingerprint = $1", changes.replaced_notes.iter().map(|key| row![key]))?;
         self.insert(&table, notes.iter().map(|(key, note)| row![*key, &**note]))?;
         let table = format!("deferred_{run}");
-        let deferred: Vec<_> =
-            changes.deferred.iter().map(|(turn, sitemap)| (*turn, sitemap.encode_to_vec())).collect();
+        let deferred: Vec<_> = changes.deferred.iter().map(|(turn, item)| (*turn, item.encode_to_vec())).collect();
         self.delete_each(&table, "turn = $1", changes.undeferred.iter().map(|&turn| row![turn]))?;
-        self.insert(&table, deferred.iter().map(|(turn, sitemap)| row![*turn, &**sitemap]))
+        self.insert(&table, deferred.iter().map(|(turn, item)| row![*turn, &**item]))
     }
 
     fn apply_to_sites(&mut self, run: RunId, changes: &Changes) -> Result<()> {
@@ -216,7 +215,7 @@ fn page_row<'r>(
     key: &'r Fingerprint,
     record: &'r Record,
     [body_place, leads]: &'r [Option<Vec<u8>>; 2],
-) -> [Value<'r>; 19] {
+) -> [Value<'r>; 20] {
     let unless_empty = |bytes: &'r [u8]| Some(bytes).filter(|bytes| !bytes.is_empty());
     row![
         position,
@@ -238,5 +237,6 @@ fn page_row<'r>(
         unless_empty(&record.body),
         body_place.as_deref(),
         leads.as_deref(),
+        unless_empty(&record.extras),
     ]
 }

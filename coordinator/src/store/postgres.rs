@@ -37,7 +37,7 @@ const DIALECT: Dialect = Dialect {
     // Bodies arrive compressed: keep them in the row where they fit, and never compress them again.
     // Tables that only grow leave nothing to vacuum.
     tune_run: "ALTER TABLE pages_{run} SET (toast_tuple_target = 8160, autovacuum_vacuum_insert_threshold = -1), \
-        ALTER links SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL; \
+        ALTER links SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL, ALTER extras SET STORAGE EXTERNAL; \
         ALTER TABLE seen_{run} SET (autovacuum_vacuum_insert_threshold = -1)",
     // IF NOT EXISTS would wait for a lock even when the index is there.
     index_seen: "DO $$ BEGIN IF to_regclass('seen_key_{run}') IS NULL THEN \

@@ -22,7 +22,7 @@ const RECORD_PAGE_BYTES: i64 = 2 << 20;
 const RUN: &str = "SELECT id, name, number, state, started_at, ended_at, tally, spec FROM runs";
 const QUEUED: &str = "domain, sequence, rank, url, parent, history, role";
 const SKIP: &str = "fingerprint, depth, reason, detail, url, parent";
-const RECORD: &str = "fetched_at, depth, status, size, nofollow, url, error, parent, redirect, redirect_skipped, content_type, title, fields";
+const RECORD: &str = "fetched_at, depth, status, size, nofollow, url, error, parent, redirect, redirect_skipped, content_type, title, fields, extras";
 
 /// The large parts of a record, which are read only when wanted.
 #[derive(Clone, Copy, Default)]
@@ -155,10 +155,10 @@ impl Store {
         Ok(())
     }
 
-    /// The first in turn.
-    pub fn deferred(&mut self, run: RunId, limit: usize) -> Result<Vec<(i64, Deferred)>> {
-        let sql = format!("SELECT turn, sitemap FROM deferred_{run} ORDER BY turn LIMIT $1");
-        self.select(&sql, &row![limit as i64], |row| Ok((row.take()?, Deferred::decode(row.take::<Bytes>()?)?)))
+    /// The next in turn, from that one on.
+    pub fn deferred(&mut self, run: RunId, from: i64, limit: u64) -> Result<Vec<(i64, Deferred)>> {
+        let sql = format!("SELECT turn, item FROM deferred_{run} WHERE turn >= $1 ORDER BY turn LIMIT $2");
+        self.select(&sql, &row![from, limit], |row| Ok((row.take()?, Deferred::decode(row.take::<Bytes>()?)?)))
     }
 
     pub fn skips_after(&mut self, run: RunId, after: Fingerprint, limit: usize) -> Result<Vec<(Fingerprint, Skip)>> {
@@ -252,6 +252,7 @@ fn record(row: &mut Row) -> Result<Record> {
         content_type: row.take()?,
         title: row.take()?,
         fields: row.take()?,
+        extras: row.take::<Option<Bytes>>()?.unwrap_or_default(),
         links: row.take::<Option<Bytes>>()?.unwrap_or_default(),
         leads: row.take::<Option<Bytes>>()?.map(Message::decode).transpose()?,
         body: row.take::<Option<Bytes>>()?.unwrap_or_default(),

@@ -10,20 +10,24 @@ use trawlnet_shared::{
     scope::Root,
 };
 
-/// How directly a URL was reached; less is better. From 1 up it is the depth.
+/// How directly a URL was reached; less is better. From 0 up it is the depth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank(pub i32);
 
 impl Rank {
     /// Depth 0, and its surroundings are in scope.
-    pub const SEED: Self = Self(-1);
+    pub const SEED: Self = Self(-2);
     /// Depth 0: a seed's redirect led here without making this a seed.
-    pub const SEED_DETOUR: Self = Self(0);
+    pub const SEED_DETOUR: Self = Self(-1);
     /// Linked only from pages whose links may not be followed.
     pub const UNREACHED: Self = Self(i32::MAX);
 
     pub fn depth(self) -> u32 {
         self.0.max(0).cast_unsigned()
+    }
+
+    pub fn of_next_page(self) -> Self {
+        Self(self.0.max(0))
     }
 
     pub fn of_links(self) -> Self {
@@ -47,17 +51,19 @@ pub enum Role {
     BareSeed = 1,
     /// A page that another names as its feed.
     Feed = 2,
+    /// A link out of scope, of which only the status is wanted.
+    Check = 3,
     /// It gets no record.
-    Sitemap = 3,
+    Sitemap = 4,
     /// The same, for one that a seed lists. Its entries are fetched wherever they are.
-    SeedsSitemap = 4,
+    SeedsSitemap = 5,
     /// The same, for `/sitemap.xml`, which nobody has said is there.
-    GuessedSitemap = 5,
+    GuessedSitemap = 6,
 }
 
 impl Role {
     pub fn of(number: i32) -> Self {
-        let all = [Self::BareSeed, Self::Feed, Self::Sitemap, Self::SeedsSitemap, Self::GuessedSitemap];
+        let all = [Self::BareSeed, Self::Feed, Self::Check, Self::Sitemap, Self::SeedsSitemap, Self::GuessedSitemap];
         all.into_iter().find(|&role| role as i32 == number).unwrap_or_default()
     }
 

@@ -68,14 +68,15 @@ const RUN_TABLES: &str = "
         links {bytes},
         body {bytes},
         body_place {bytes},
-        leads {bytes}
+        leads {bytes},
+        extras {bytes}
     );
 
     -- What seed lists, feeds and sitemaps say of a URL. It may come before or after the URL's record.
     CREATE TABLE notes_{run} (fingerprint {key} PRIMARY KEY, note {bytes} NOT NULL) {clustered};
 
-    -- Sitemaps that wait for the queue to run dry.
-    CREATE TABLE deferred_{run} (turn {int} PRIMARY KEY, sitemap {bytes} NOT NULL);
+    -- What waits for the queue to run dry: files' records, at negative turns, and sitemaps.
+    CREATE TABLE deferred_{run} (turn {int} PRIMARY KEY, item {bytes} NOT NULL);
 
     CREATE TABLE skips_{run} (
         fingerprint {key} PRIMARY KEY,

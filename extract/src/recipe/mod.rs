@@ -91,6 +91,18 @@ impl Recipe {
         self.fields.is_empty() && self.download.is_empty() && self.rule.is_empty()
     }
 
+    /// In place of the field of that name, wherever there is one, or else for every page.
+    pub fn set_field(&mut self, name: &str, field: &Field) {
+        let of_rules = self
+            .rule
+            .iter_mut()
+            .flat_map(|rule| rule.carry.iter_mut().map(|carry| &mut carry.fields).chain([&mut rule.fields]));
+        let replaced = of_rules.filter_map(|fields| fields.get_mut(name)).map(|old| old.clone_from(field)).count();
+        if replaced == 0 || self.fields.contains_key(name) {
+            self.fields.insert(name.into(), field.clone());
+        }
+    }
+
     pub fn has_downloads(&self) -> bool {
         !self.download.is_empty() || self.rule.iter().any(|rule| !rule.download.is_empty())
     }

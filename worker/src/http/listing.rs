@@ -37,7 +37,7 @@ impl Listings {
 
     /// Any text may start with a URL, so a linked one is no sitemap. A feed may stand in for one.
     pub fn format_of(self, start: &[u8], purpose: Purpose) -> Option<Format> {
-        let is_named = matches!(purpose, Purpose::Sitemap | Purpose::PageOrListing);
+        let is_named = purpose.may_be_listing();
         let found = Format::of(start).or_else(|| (purpose == Purpose::Sitemap).then(|| Format::search(start))?);
         found.filter(|&format| match format.is_feed() {
             true => self.feeds || self.sitemaps && is_named,

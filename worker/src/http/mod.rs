@@ -6,6 +6,7 @@ mod client;
 mod dns;
 mod download;
 mod failure;
+mod findings;
 mod headers;
 mod listing;
 mod network;
@@ -22,7 +23,7 @@ use futures_util::FutureExt;
 use prost::Message;
 use reqwest::Response;
 use tokio::time::{Instant, timeout_at};
-use trawlnet_proto::{Answer, Failure, FailureKind, Outcome, Purpose, Spec, Task, outcome, unix_ms};
+use trawlnet_proto::{Answer, Extras, Failure, FailureKind, Outcome, Purpose, Spec, Task, outcome, unix_ms};
 use trawlnet_shared::{cookies::Jar, robots};
 use url::Url;
 
@@ -99,6 +100,11 @@ impl Fetcher {
         Self(tools.map_err(|problem| Failure::new(FailureKind::Internal, problem)))
     }
 
+    /// The place, among the crawl's rules, of the one that applies to the URL.
+    pub fn rule_for(&self, url: &str) -> Option<usize> {
+        self.0.as_ref().ok()?.reader.findings.rule_for(url)
+    }
+
     /// The cookies are read now; all else happens when the future is polled.
     pub fn fetch(
         self: Arc<Self>,
@@ -169,15 +175,16 @@ impl Tools {
             outcome.set_cookies = headers::all(response.headers(), &http::header::SET_COOKIE).map(Into::into).collect();
             *cookies_from = (!outcome.set_cookies.is_empty()).then(|| response.url().clone());
         }
-        let (mut answer, is_success) = (answer_of(&response), response.status().is_success());
+        let mut answer = answer_of(&response);
+        answer.extras = self.reader.findings.pack(Extras::default(), response.headers());
         let mut download = Download::new(response, began, self.client.timeout, &self.machine.budget, loan);
-        if *is_robots && is_success {
+        if *is_robots && answer.is_success() {
             download.read_up_to(robots::MAX_BYTES).await?;
             answer.body =
                 body::decode(&download.take(), download.response.headers(), robots::MAX_BYTES, download.is_whole)?;
             return Ok(answer);
         }
-        if !*is_robots && answer.redirect.is_none() {
+        if !*is_robots && answer.redirect.is_none() && job.task.purpose() != Purpose::Check {
             return self.reader.read(&mut download, answer, job.task.purpose()).await;
         }
         Ok(Answer { size: download.discard().await, ..answer })

@@ -3,29 +3,27 @@
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, header::REFRESH};
+use http::{HeaderMap, header::REFRESH};
 use tokio::sync::Semaphore;
-use trawlnet_extract::{Extractor, Media, Response, header_forbids_following, listing::SNIFF_BYTES};
-use trawlnet_proto::{Answer, Failure, FailureKind, Leads, Purpose, Spec};
+use trawlnet_extract::{Media, Response, listing::SNIFF_BYTES};
+use trawlnet_proto::{Answer, Failure, Purpose, Spec};
 use trawlnet_shared::packed;
 use url::Url;
 
 use super::{
     body,
     download::Download,
-    failure, headers,
+    failure,
+    findings::Findings,
+    headers,
     listing::{self, Listings},
 };
 
 /// A larger page would hold up other requests for milliseconds, so it is read on another thread.
 const MAX_INLINE_BYTES: usize = 1 << 20;
+const MAX_INLINE_DOM_BYTES: usize = 128 << 10;
 const USUAL_COMPRESSION: usize = 8;
-/// A title whose end tag is missing holds the rest of the page, and travels uncompressed.
-const MAX_TITLE_BYTES: usize = 64 << 10;
-/// Of a record's fields, which keeps a report within a message.
-const MAX_TEXT_BYTES: usize = 64 << 20;
 
-static X_ROBOTS_TAG: HeaderName = HeaderName::from_static("x-robots-tag");
 pub static CORES: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(1, Into::into)));
 
@@ -35,35 +33,41 @@ struct RawPage {
     /// `None` if it must be sniffed.
     media: Option<Media>,
     purpose: Purpose,
+    rule: Option<usize>,
     raw: Bytes,
 }
 
 pub struct PageReader {
-    for_success: Extractor,
-    /// An error page gives its title, but its links and fields are not the site's content.
-    for_errors: Extractor,
-    field_names: Vec<String>,
-    keeps_bodies: bool,
-    keeps_links: bool,
+    pub findings: Findings,
     listings: Listings,
+    keeps_bodies: bool,
+    keeps_media: bool,
+    kept_types: Vec<String>,
     max_body: usize,
 }
 
 impl PageReader {
     pub fn new(spec: &Spec) -> Result<Self, String> {
-        let (extraction, frontier) = (spec.extraction(), spec.frontier());
-        let selectors = extraction.fields.iter().map(|field| field.selector.as_str());
-        let keeps_links = frontier.follow_links || extraction.with_links;
+        let extraction = spec.extraction();
         Ok(Self {
-            for_success: Extractor::new(selectors, keeps_links || frontier.follow_feeds)
-                .map_err(|error| error.to_string())?,
-            for_errors: Extractor::new([], false).map_err(|error| error.to_string())?,
-            field_names: extraction.fields.iter().map(|field| field.name.clone()).collect(),
+            findings: Findings::new(spec)?,
+            listings: Listings::of(spec.frontier()),
             keeps_bodies: extraction.keep_bodies || extraction.with_html,
-            keeps_links,
-            listings: Listings::of(frontier),
+            keeps_media: extraction.keep_media,
+            kept_types: extraction.keep_types.clone(),
             max_body: spec.access().max_body_bytes as usize,
         })
+    }
+
+    fn keeps(&self, media: Media, answer: &Answer, purpose: Purpose) -> bool {
+        let is_wanted_type = || self.keeps_media || self.kept_types.iter().any(|start| answer.is_of_type(start));
+        match media {
+            _ if purpose == Purpose::Sitemap => false,
+            _ if purpose == Purpose::Download && answer.is_success() => true,
+            Media::Html => self.keeps_bodies,
+            Media::Text => self.keeps_bodies || is_wanted_type(),
+            Media::Other => is_wanted_type(),
+        }
     }
 
     /// Reads the whole body, unless its type or its start shows that it is not wanted.
@@ -74,16 +78,17 @@ impl PageReader {
         purpose: Purpose,
     ) -> Result<Answer, Failure> {
         let media = Media::declared(answer.content_type.as_deref());
-        let may_list = purpose != Purpose::Page || Media::may_be_listing(answer.content_type.as_deref());
+        let may_list = purpose.may_be_listing() || Media::may_be_listing(answer.content_type.as_deref());
+        let keeps_other = self.keeps(Media::Other, &answer, purpose);
         if may_list && self.reads_listings(&answer) {
             match self.listings.sniff(download, purpose).await {
                 Ok(Some(format)) => {
-                    let keep_up_to = if self.keeps_bodies && purpose != Purpose::Sitemap { self.max_body } else { 0 };
+                    let keep_up_to = if self.keeps(Media::Text, &answer, purpose) { self.max_body } else { 0 };
                     return Box::pin(listing::read(download, format, keep_up_to, answer)).await;
                 }
                 Ok(None) => {}
                 // A file that was only looked into has answered all the same.
-                Err(_) if purpose == Purpose::Page && media == Some(Media::Other) => {
+                Err(_) if purpose == Purpose::Page && media == Some(Media::Other) && !keeps_other => {
                     return Ok(Answer { size: headers::declared_length(download.response.headers()), ..answer });
                 }
                 Err(failure) => return Err(failure),
@@ -98,16 +103,17 @@ impl PageReader {
                 !download.is_whole && Media::sniff(&download.so_far()) == Media::Other
             }
         };
-        if is_other || purpose == Purpose::Sitemap {
-            return Ok(Answer { size: download.discard().await, ..answer });
+        if is_other && !keeps_other || purpose == Purpose::Sitemap {
+            return Ok(Answer { size: download.discard().await, is_unkept_file: answer.is_success(), ..answer });
         }
         if !download.read_whole(self.max_body).await? {
             return Err(failure::too_large(self.max_body));
         }
         let (headers, url) = (std::mem::take(download.response.headers_mut()), download.response.url().clone());
-        let page = RawPage { url, headers, media, purpose, raw: download.take() };
+        let rule = self.findings.rule_for(url.as_str());
+        let page = RawPage { url, headers, media, purpose, rule, raw: download.take() };
         let likely_size = page.raw.len() * if is_encoded { USUAL_COMPRESSION } else { 1 };
-        if likely_size <= MAX_INLINE_BYTES && !self.for_success.builds_dom() {
+        if likely_size <= if self.findings.builds_dom(rule) { MAX_INLINE_DOM_BYTES } else { MAX_INLINE_BYTES } {
             return self.read_here(answer, page);
         }
         let (reader, core) = (self.clone(), CORES.acquire().await);
@@ -116,7 +122,7 @@ impl PageReader {
     }
 
     fn reads_listings(&self, answer: &Answer) -> bool {
-        self.listings.are_followed() && (200..300).contains(&answer.status)
+        self.listings.are_followed() && answer.is_success()
     }
 
     fn read_here(&self, mut answer: Answer, page: RawPage) -> Result<Answer, Failure> {
@@ -127,13 +133,15 @@ impl PageReader {
         }
         let media = page.media.unwrap_or_else(|| Media::sniff(&body));
         answer.size = Some(body.len() as u64);
-        if self.keeps_bodies && media != Media::Other {
-            answer.body = packed::pack_body(&body);
+        match self.keeps(media, &answer, page.purpose) {
+            true => answer.body = packed::pack_body(&body),
+            false => answer.is_unkept_file = media != Media::Html && answer.is_success(),
         }
         let refresh = headers::all(&page.headers, &REFRESH).next();
+        let content_type = answer.content_type.clone();
         let response = Response {
             url: &page.url,
-            content_type: answer.content_type.as_deref(),
+            content_type: content_type.as_deref(),
             refresh: refresh.as_deref(),
             body: &body,
         };
@@ -143,28 +151,9 @@ impl PageReader {
         {
             return Ok(Answer { leads: listing::leads(&body[..], format, &page.url, &answer)?, ..answer });
         }
-        if media != Media::Html {
-            return Ok(answer);
+        match media {
+            Media::Html => self.findings.of_html(&response, &page.headers, page.rule, answer),
+            Media::Text | Media::Other => self.findings.of_other(&response, answer),
         }
-        let extractor = if (200..300).contains(&answer.status) { &self.for_success } else { &self.for_errors };
-        let found = extractor.extract(&response).map_err(failure::too_complex)?;
-        answer.nofollow =
-            found.nofollow || headers::all(&page.headers, &X_ROBOTS_TAG).any(|tag| header_forbids_following(&tag));
-        if self.keeps_links {
-            answer.links = packed::pack_links(&found.links);
-        }
-        if self.listings.feeds && !found.feeds.is_empty() {
-            answer.leads = Some(Leads { feeds: found.feeds, ..Leads::default() }.into());
-        }
-        answer.title = found.title;
-        answer.title.iter_mut().for_each(|title| title.truncate(title.floor_char_boundary(MAX_TITLE_BYTES)));
-        if !found.fields.is_empty() {
-            let fields = self.field_names.iter().cloned().zip(found.fields.into_iter().map(serde_json::Value::from));
-            answer.fields = Some(serde_json::Value::Object(fields.collect()).to_string());
-        }
-        if answer.fields().len() > MAX_TEXT_BYTES {
-            return Err(Failure::new(FailureKind::TooComplex, "the fields hold more than 64 MiB of text"));
-        }
-        Ok(answer)
     }
 }
