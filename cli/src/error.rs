@@ -54,9 +54,6 @@ impl From<Status> for Error {
 
 impl From<OutputError> for Error {
     fn from(error: OutputError) -> Self {
-        match error {
-            OutputError::UnknownFormat(_) => Self::Usage(error.to_string()),
-            _ => Self::Failed(error.to_string()),
-        }
+        if error.is_usage() { Self::Usage(error.to_string()) } else { Self::Failed(error.to_string()) }
     }
 }

@@ -28,6 +28,11 @@ pub struct Lines {
     follows_carriage_return: bool,
 }
 
+/// As UTF-8, without a byte order mark.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
 impl Lines {
     /// `-` is standard input. It may be gzipped, and UTF-16 if it has a byte order mark.
     pub fn open(path: &Path) -> io::Result<Self> {
@@ -38,7 +43,7 @@ impl Lines {
             Some(&GZIP_INITIAL) => Box::new(MultiGzDecoder::new(bytes)),
             _ => Box::new(bytes),
         };
-        let text = Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes));
+        let text = Box::new(decoded(bytes));
         let is_pipe = path == "-" || !path.is_file();
         Ok(Self {
             reader: BufReader::with_capacity(64 << 10, text),

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use tokio::runtime::{Builder, Runtime};
+use trawlnet_proto::Spec;
 use trawlnet_worker::{Options, Proxies};
 
 use crate::error::{Error, Result};
@@ -51,6 +52,15 @@ pub fn worker(concurrency: Option<u32>) -> Options {
         proxies: Proxies::default(),
         second_runtime,
     }
+}
+
+/// For one crawl in this process, with the environment's proxies unless the crawl has its own.
+pub fn worker_for(spec: &Spec, concurrency: Option<u32>) -> Result<Options> {
+    let proxies = match spec.access().proxies.is_empty() {
+        true => Proxies::new(Vec::new(), *spec.pace().proxy_limits()).map_err(Error::Usage)?,
+        false => Proxies::default(),
+    };
+    Ok(Options { proxies, ..worker(concurrency) })
 }
 
 /// Listens from now on, and completes at Ctrl-C or SIGTERM.

@@ -1,6 +1,6 @@
 //! Starting or resuming a run, and streaming its seeds to it.
 
-use trawlnet_proto::{AddSeedsRequest, Run, Seed, StartRequest};
+use trawlnet_proto::{AddSeedsRequest, Run, Seed, Spec, StartRequest};
 use trawlnet_shared::spec::refusal_to_resume;
 
 use crate::{
@@ -20,6 +20,10 @@ impl Submission {
     pub fn new(mut request: StartRequest, seeds: Seeds) -> Self {
         request.spec.get_or_insert_default().extraction.get_or_insert_default().seed_columns = seeds.columns.clone();
         Self { request, seeds, first_batch: Vec::new() }
+    }
+
+    pub fn spec(&self) -> &Spec {
+        self.request.spec()
     }
 
     pub async fn start(&mut self, client: &Client) -> Result<Run> {

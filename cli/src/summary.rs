@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
-use trawlnet_proto::{Record, Run, Skip, unix_ms};
+use trawlnet_proto::{Fill, Record, Run, Skip, unix_ms};
 use trawlnet_shared::urls::{Parts, domain_of};
 
 /// The skip reasons that explain no missing page.
@@ -37,7 +37,19 @@ pub fn breakdown(run: &Run) -> String {
         (total > 0)
             .then(|| format!("\n  {label:<10} {:>10}  {items}", HumanCount(total).to_string()).trim_end().to_owned())
     };
-    lines.into_iter().filter_map(line).collect()
+    lines.into_iter().filter_map(line).chain(fill_rates(run)).collect()
+}
+
+/// A field that is seldom found has the wrong selector, or the wrong rule.
+fn fill_rates(run: &Run) -> impl Iterator<Item = String> {
+    let width = run.fills().map(|(name, _)| name.chars().count()).max().unwrap_or_default();
+    run.fills().enumerate().map(move |(at, (name, Fill { sought, found }))| {
+        let rate = match (100 * u128::from(found)).checked_div(sought.into()) {
+            Some(percent) => format!("{percent:>3}%  {} of {}", HumanCount(found), HumanCount(sought)),
+            None => "never sought: no page or row matched its rule".into(),
+        };
+        format!("\n  {:<10} {name:<width$}  {rate}", if at == 0 { "fields" } else { "" })
+    })
 }
 
 pub fn why_stopped(run: &Run) -> Option<String> {
@@ -56,8 +68,7 @@ pub fn age(run: &Run) -> impl Display {
 /// Whether a crawl that looks beyond its seeds ended with little but its seeds and their redirects.
 pub fn found_only_seeds(run: &Run) -> bool {
     let tally = run.tally();
-    let redirects: u64 = tally.statuses.range(300..400).map(|(_, count)| count).sum();
-    run.spec().frontier().follows_anything() && tally.records - redirects <= tally.seeds
+    run.spec().frontier().follows_anything() && tally.records - tally.redirects() <= tally.seeds
 }
 
 /// `skips` is a sample of the run's.
@@ -83,6 +94,9 @@ pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> String {
         Some("trap") => ("the links repeat themselves, as in a trap", "--max-repeats 0 would follow them".into()),
         _ if !run.spec().frontier().follow_links => {
             ("no sitemap or feed lists a page", "--follow links would look for more".into())
+        }
+        _ if run.spec().frontier().leaves_folder => {
+            ("its rule chose no link", "`trawlnet inspect` shows what the rule makes of the page".into())
         }
         _ => ("it has no links to other pages", "if JavaScript makes them, give them as --seeds".into()),
     };

@@ -3,7 +3,8 @@
 use std::{path::Path, time::Duration};
 
 use bytesize::ByteSize;
-use trawlnet_proto::{Field, Header, Resolve};
+use trawlnet_extract::Field;
+use trawlnet_proto::{Header, Resolve};
 
 use crate::{
     error::Error,
@@ -44,14 +45,11 @@ pub fn size(text: &str) -> Parsed<u64> {
     text.parse::<ByteSize>().map(|size| size.0).map_err(|_| "write a size like 500KB or 32MiB".into())
 }
 
-pub fn field(text: &str) -> Parsed<Field> {
+pub fn field(text: &str) -> Parsed<(String, Field)> {
     let is_name = |name: &str| !name.trim().is_empty() && !name.contains(['[', '(']);
     let (name, selector) =
         text.split_once('=').filter(|(name, _)| is_name(name)).ok_or("write NAME=CSS, like price=.price")?;
-    if selector.trim_start().starts_with("xpath:") {
-        return Err("this release has no XPath; write a CSS selector".into());
-    }
-    Ok(Field { name: name.trim().into(), selector: selector.trim().into() })
+    Ok((name.trim().into(), selector.trim().parse::<Field>().map_err(|error| error.to_string())?))
 }
 
 /// A pattern that can match nothing is refused, because it would silently do the opposite of its job.

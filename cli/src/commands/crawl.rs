@@ -2,18 +2,19 @@ use std::{path::PathBuf, pin::pin};
 
 use clap::Args;
 use trawlnet_coordinator::Location;
-use trawlnet_export::{Placed, Table, Target};
+use trawlnet_export::Placed;
 use trawlnet_proto::{FinishRequest, ReadRecordsReply, ReadSkipsRequest, Record, Run, RunState, StartRequest};
 use trawlnet_shared::spec::check_name;
-use trawlnet_worker::{Options, Proxies};
 
 use crate::{
+    broken_links,
     client::Client,
     error::{Error, Result},
-    follow::{self, Outputs, Records},
+    follow::Records,
     local::LocalCluster,
     machine,
-    options::{CrawlOptions, in_flight},
+    options::{CrawlOptions, OutputOptions, in_flight},
+    outputs::Claim,
     place::{Place, PlaceOptions, default_path},
     seeds::{Seeds, UrlColumn},
     submission::Submission,
@@ -26,20 +27,21 @@ use crate::{
 #[command(after_help = "Examples:
   trawlnet crawl https://docs.example/ -o pages.jsonl
   trawlnet crawl shop.example --field price=.price --include '/item/*' -o items.csv
+  trawlnet crawl --project books.toml -o books.csv -o covers.zip
   trawlnet crawl --seeds urls.txt --follow none --coordinator http://127.0.0.1:7700 -o out.jsonl")]
 pub struct Crawl {
     /// Where to start. A bare host name gets https://
-    #[arg(value_name = "URL", required_unless_present = "seeds")]
+    #[arg(value_name = "URL", required_unless_present_any = ["seeds", "project"])]
     urls: Vec<String>,
     /// A file of URLs, a line each or in a CSV or TSV column, gzipped or not; - for standard input
     #[arg(long, value_name = "FILE")]
     seeds: Option<PathBuf>,
     /// That column, by name or from 1; `line` takes each line whole [default: found by itself]
-    #[arg(long, value_name = "COLUMN", requires = "seeds")]
+    #[arg(long, value_name = "COLUMN")]
     url_column: Option<UrlColumn>,
-    /// Write the records here, as .jsonl or .csv [default: standard output, as JSONL]
-    #[arg(short, long, value_name = "FILE")]
-    output: Vec<PathBuf>,
+    /// A TOML or JSON file with any of these flags, and rules for fields, links and downloads
+    #[arg(long, value_name = "FILE")]
+    project: Option<PathBuf>,
     /// Names the crawl [default: made from the seeds, or from their file's path]
     #[arg(long)]
     name: Option<String>,
@@ -47,20 +49,36 @@ pub struct Crawl {
     #[arg(long)]
     fresh: bool,
     /// Return once a cluster has the seeds
-    #[arg(long, conflicts_with = "output")]
+    #[arg(long, conflicts_with_all = ["output", "broken_links"])]
     detach: bool,
     /// Requests in flight in this process, where it does the fetching [default: sized for the machine]
     #[arg(long, value_name = "N", value_parser = in_flight())]
     concurrency: Option<u32>,
     #[command(flatten)]
-    options: CrawlOptions,
+    output: OutputOptions,
+    #[command(flatten)]
+    pub options: CrawlOptions,
     #[command(flatten)]
     place: PlaceOptions,
 }
 
 impl Crawl {
+    pub fn add_default_seeds(&mut self, urls: Vec<String>) {
+        if self.urls.is_empty() && self.seeds.is_none() {
+            self.urls = urls;
+        }
+    }
+
     pub async fn run(self) -> Result<()> {
-        let (spec, place) = (self.options.spec()?, self.place.resolve()?);
+        if self.seeds.is_none() && (self.urls.is_empty() || self.url_column.is_some()) {
+            let problem = if self.urls.is_empty() {
+                "there is nothing to crawl; give a URL, or `seeds` in the project file"
+            } else {
+                "--url-column needs --seeds"
+            };
+            return Err(Error::Usage(problem.into()));
+        }
+        let (spec, place) = (self.options.spec(self.output.needs()?, self.output.chunks)?, self.place.resolve()?);
         let cookies = self.options.access.cookies().map_err(Error::Usage)?;
         self.name.as_deref().map_or(Ok(()), check_name).map_err(Error::Usage)?;
         if self.detach && !matches!(place, Place::Cluster(_)) {
@@ -68,11 +86,11 @@ impl Crawl {
         }
         let seeds = Seeds::open(&self.urls, self.seeds.as_deref(), self.url_column).await?;
         let name = self.name.unwrap_or_else(|| seeds.default_name.clone());
-        let targets = if self.detach { None } else { Some(follow::claim(&self.output)?) };
-        let (has_proxies, proxy_limits) = (!spec.access().proxies.is_empty(), *spec.pace().proxy_limits());
+        let claim = if self.detach { None } else { Some(Claim::of(&self.output)?) };
         let request =
             StartRequest { name: name.clone(), spec: Some(spec), fresh: self.fresh, detached: self.detach, cookies };
         let submission = Submission::new(request, seeds);
+        claim.as_ref().map(|claim| claim.table(submission.spec(), 1)).transpose()?;
 
         let mut stop = pin!(machine::stop_signal());
         let location = match place {
@@ -80,25 +98,20 @@ impl Crawl {
             Place::Folder => Location::Sqlite(default_path(&name)),
             Place::Cluster(client) => {
                 return tokio::select! {
-                    result = crawl(&client, submission, targets) => result,
+                    result = crawl(&client, submission, claim) => result,
                     () = stop => Err(Error::Interrupted(format!("{name} goes on in the cluster, and the same command follows it again"))),
                 };
             }
         };
         let interrupted = || Error::Interrupted("nothing is lost, and the same command resumes the crawl".into());
-        let proxies = if has_proxies {
-            Proxies::default()
-        } else {
-            Proxies::new(Vec::new(), proxy_limits).map_err(Error::Usage)?
-        };
-        let worker = Options { proxies, ..machine::worker(self.concurrency) };
+        let worker = machine::worker_for(submission.spec(), self.concurrency)?;
         let cluster = tokio::select! {
             started = LocalCluster::start(location, worker) => started?,
             () = &mut stop => return Err(interrupted()),
         };
         let client = cluster.client();
         let result = tokio::select! {
-            result = crawl(&client, submission, targets) => result,
+            result = crawl(&client, submission, claim) => result,
             failure = cluster.failure() => Err(failure),
             () = stop => Err(interrupted()),
         };
@@ -109,13 +122,13 @@ impl Crawl {
     }
 }
 
-/// Without targets, the crawl is only submitted.
-async fn crawl(client: &Client, mut submission: Submission, targets: Option<Vec<Target>>) -> Result<()> {
+/// Without outputs, the crawl is only submitted.
+async fn crawl(client: &Client, mut submission: Submission, claim: Option<Claim>) -> Result<()> {
     let run = submission.start(client).await?;
     if run.tally().records > 0 {
         say(format_args!("Resuming {}, which has {}.", run.name, summary::counted(run.tally().records, "record")));
     }
-    let Some(targets) = targets else {
+    let Some(mut claim) = claim else {
         submission.send_seeds(client, &run).await?;
         say(format_args!(
             "Submitted run {} of {name}. `trawlnet status {name}` shows how it goes.",
@@ -124,22 +137,24 @@ async fn crawl(client: &Client, mut submission: Submission, targets: Option<Vec<
         ));
         return Ok(());
     };
-    let outputs = Outputs::begin(targets, &Table::of_records(&run))?;
-    let (run, placed, dead_end) = tokio::select! {
+    let report = claim.broken_links.take();
+    let (run, mut placed, dead_end) = tokio::select! {
         Err(error) = submission.send_seeds(client, &run) => return Err(error),
-        written = write_records(client, &run, outputs) => written?,
+        written = write_records(client, &run, claim) => written?,
     };
+    if let Some(target) = report {
+        placed.extend(broken_links::write(client, &run, target).await?.1);
+    }
     client.finish(FinishRequest { run: run.id }).await?;
     conclude(client, &run, &placed, dead_end).await
 }
 
 /// Follows a run to its end. Also returns a record that failed, if one did.
-async fn write_records(
-    client: &Client,
-    run: &Run,
-    mut outputs: Outputs<Record>,
-) -> Result<(Run, Vec<Placed>, Option<Record>)> {
-    let (mut records, mut progress, mut dead_end) = (Records::new(client, run, true), Progress::new(run), None);
+async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<(Run, Vec<Placed>, Option<Record>)> {
+    let table = claim.table(run.spec(), run.number)?;
+    let (mut outputs, filter) = claim.begin(&table)?;
+    let mut records = Records::new(client, run, outputs.needs(), filter, true);
+    let (mut progress, mut dead_end) = (Progress::new(run), None);
     let run = loop {
         let run;
         let watch = |reply: &ReadRecordsReply| {

@@ -1,63 +1,67 @@
-use std::path::PathBuf;
-
 use clap::Args;
-use trawlnet_export::{Table, Target};
+use trawlnet_export::Table;
 use trawlnet_proto::{ReadSkipsRequest, Run, RunState};
 
 use crate::{
-    client::Client,
-    error::Result,
-    follow::{self, Outputs, Records},
-    place::PlaceOptions,
-    summary::counted,
-    terminal::say,
+    broken_links, client::Client, error::Result, follow::Records, options::OutputOptions, outputs::Claim,
+    place::PlaceOptions, summary::counted, terminal::say,
 };
 
 /// Write the records of a crawl's latest run, finished or not
 #[derive(Args)]
-#[command(after_help = "Example:\n  trawlnet export docs -o pages.csv")]
+#[command(after_help = "Examples:
+  trawlnet export docs -o pages.parquet -o site.warc.gz
+  trawlnet export docs --only-status 200 --columns url,title -o titles.csv
+  trawlnet export docs --broken-links broken.csv")]
 pub struct Export {
     /// The crawl, as `trawlnet status` lists it
     name: String,
-    /// Write here, as .jsonl or .csv [default: standard output, as JSONL]
-    #[arg(short, long, value_name = "FILE")]
-    output: Vec<PathBuf>,
     /// Write the URLs that were found and not fetched instead, each with its reason
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["columns", "only_status", "chunks"])]
     skipped: bool,
+    #[command(flatten)]
+    output: OutputOptions,
     #[command(flatten)]
     place: PlaceOptions,
 }
 
 impl Export {
     pub async fn run(self) -> Result<()> {
-        let targets = follow::claim(&self.output)?;
+        let mut claim = Claim::of(&self.output)?;
         let client = self.place.resolve()?.client(&self.name).await?;
         let run = client.existing_run(&self.name).await?;
-        let written = match self.skipped {
-            true => counted(write_skips(&client, &run, targets).await?, "skipped URL"),
-            false => counted(write_records(&client, &run, targets).await?, "record"),
-        };
+        let (report, mut written) = (claim.broken_links.take(), Vec::new());
+        if self.skipped {
+            written.push(counted(write_skips(&client, &run, claim).await?, "skipped URL"));
+        } else if report.is_none() || !self.output.output.is_empty() {
+            written.push(counted(write_records(&client, &run, claim).await?, "record"));
+        }
+        if let Some(target) = report {
+            written.push(counted(broken_links::write(&client, &run, target).await?.0, "failed URL"));
+        }
         let remark =
             if matches!(run.state(), RunState::Crawled | RunState::Finished) { "" } else { ", which is unfinished" };
-        say(format_args!("Exported {written} of {}, run {}{remark}.", run.name, run.number));
+        say(format_args!("Exported {} of {}, run {}{remark}.", written.join(" and "), run.name, run.number));
         Ok(())
     }
 }
 
-async fn write_records(client: &Client, run: &Run, targets: Vec<Target>) -> Result<u64> {
-    let (outputs, mut records) = (Outputs::begin(targets, &Table::of_records(run))?, Records::new(client, run, false));
-    records.copy_all(outputs, run).await?.finish(true).await.map(|_| records.read)
+async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<u64> {
+    let table = claim.table(run.spec(), run.number)?;
+    let (outputs, filter) = claim.begin(&table)?;
+    let mut records = Records::new(client, run, outputs.needs(), filter, false);
+    records.copy_all(outputs, run).await?.finish(true).await.map(|_| records.written)
 }
 
-async fn write_skips(client: &Client, run: &Run, targets: Vec<Target>) -> Result<u64> {
-    let (mut outputs, mut cursor, mut written) = (Outputs::begin(targets, &Table::of_skips())?, Default::default(), 0);
+async fn write_skips(client: &Client, run: &Run, claim: Claim) -> Result<u64> {
+    let ((mut outputs, filter), mut cursor, mut written) = (claim.begin(&Table::of_skips())?, Default::default(), 0);
     loop {
-        let reply = client.read_skips(ReadSkipsRequest { run: run.id, cursor }).await?;
+        let mut reply = client.read_skips(ReadSkipsRequest { run: run.id, cursor }).await?;
         if reply.skips.is_empty() {
             return outputs.finish(true).await.map(|_| written);
         }
+        reply.skips.retain(|skip| filter.urls.admit(&skip.url));
         written += reply.skips.len() as u64;
-        (outputs, cursor) = (outputs.write(reply.skips).await?, reply.cursor);
+        (outputs, cursor) = (outputs.write(reply.skips, Vec::new()).await?, reply.cursor);
     }
 }

@@ -4,31 +4,65 @@ mod change;
 mod coordinator;
 mod crawl;
 mod export;
+mod inspect;
 mod status;
 mod worker;
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 
-use crate::{error::Result, machine, terminal};
+use crate::{
+    error::Result,
+    machine,
+    project::{self, Project},
+    terminal,
+};
 
 #[derive(Subcommand)]
 pub enum Command {
     Crawl(Box<crawl::Crawl>),
+    Inspect(Box<inspect::Inspect>),
     Status(status::Status),
     Export(export::Export),
     #[command(flatten)]
     Change(change::Change),
     Coordinator(coordinator::Serve),
     Worker(worker::Work),
+    /// Print the JSON Schema of the project file, for editors
+    #[command(after_help = "Example:\n  trawlnet schema > project.schema.json")]
+    Schema,
+}
+
+pub fn crawl_definition() -> clap::Command {
+    let mut definition = crawl::Crawl::augment_args(clap::Command::new("crawl"));
+    definition.build();
+    definition
 }
 
 impl Command {
+    /// Takes in the parts of a project file that are no flags.
+    pub fn with(mut self, mut project: Project) -> Self {
+        match &mut self {
+            Self::Crawl(crawl) => {
+                project.complete(&mut crawl.options.keep);
+                crawl.add_default_seeds(project.urls);
+            }
+            Self::Inspect(inspect) => {
+                project.complete(&mut inspect.options.keep);
+                inspect.seeds = project.urls;
+            }
+            _ => {}
+        }
+        self
+    }
+
     pub fn run(self) -> Result<()> {
         terminal::start_logging(matches!(self, Self::Coordinator(_) | Self::Worker(_)));
         let runtime = machine::runtime()?;
         let result = runtime.block_on(async {
             match self {
                 Self::Crawl(command) => command.run().await,
+                Self::Inspect(command) => command.run().await,
+                Self::Schema => terminal::print(format_args!("{:#}", project::schema(&crawl_definition()))),
                 Self::Status(command) => command.run().await,
                 Self::Export(command) => command.run().await,
                 Self::Change(command) => command.run().await,

@@ -77,6 +77,7 @@ impl Crawl {
             "errors": tally.errors,
             "skips": tally.skips,
             "sitemaps": tally.sitemaps,
+            "fields": Value::from_iter(run.fills().map(|(name, fill)| (name, json!({"sought": fill.sought, "found": fill.found})))),
             "workers": self.workers,
         })
     }

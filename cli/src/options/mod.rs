@@ -2,12 +2,15 @@
 
 mod access;
 mod cookies;
+mod keep;
+mod output;
 mod routes;
 
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, builder::RangedI64ValueParser};
-use trawlnet_proto::{Extraction, Field, Frontier, Pace, Spec};
+use trawlnet_export::Needs;
+use trawlnet_proto::{Frontier, Pace, Spec};
 use trawlnet_shared::spec;
 
 use crate::{
@@ -16,6 +19,8 @@ use crate::{
 };
 use access::AccessOptions;
 pub use access::basic_login;
+pub use keep::{KeepOptions, Wish};
+pub use output::{OutputOptions, RecordFilter};
 pub use routes::Routes;
 
 #[derive(Args)]
@@ -53,6 +58,9 @@ pub struct CrawlOptions {
         help_heading = "Which pages"
     )]
     follow: Vec<Source>,
+    /// Request each link that leads out of scope once, for its status, and follow none of its links
+    #[arg(long, help_heading = "Which pages")]
+    check_external: bool,
     /// Links from a seed, by the shortest path. A seed has depth 0
     #[arg(long, value_name = "N", help_heading = "Which pages")]
     max_depth: Option<u32>,
@@ -66,18 +74,8 @@ pub struct CrawlOptions {
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Which pages")]
     max_time: Option<Duration>,
 
-    /// Add a field: the text of the first match, or an attribute with CSS@attr
-    #[arg(long, value_name = "NAME=CSS", value_parser = values::field, help_heading = "What to keep")]
-    field: Vec<Field>,
-    /// Add columns
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "What to keep")]
-    with: Vec<Extra>,
-    /// Do not keep the pages' bodies in the store
-    #[arg(long, help_heading = "What to keep")]
-    no_bodies: bool,
-    /// A page that is larger after decoding is recorded as too_large
-    #[arg(long, value_name = "SIZE", default_value = "32MiB", value_parser = values::size, help_heading = "What to keep")]
-    max_body: u64,
+    #[command(flatten)]
+    pub keep: KeepOptions,
 
     /// Between request starts on one domain; 0 for none [default: 1s, and 0 on localhost]
     #[arg(long, value_name = "TIME", value_parser = values::duration, allow_hyphen_values = true, help_heading = "Pace")]
@@ -133,31 +131,19 @@ enum Source {
     None,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Extra {
-    Links,
-    Html,
-}
-
 pub fn in_flight() -> RangedI64ValueParser<u32> {
     RangedI64ValueParser::new().range(1..=i64::from(spec::MAX_IN_FLIGHT))
 }
 
 impl CrawlOptions {
     /// Checked as far as it can be without a request.
-    pub fn spec(&self) -> Result<Spec> {
+    pub fn spec(&self, needs: Needs, chunk_size: Option<u32>) -> Result<Spec> {
         let spec = Spec {
             frontier: Some(self.frontier()?),
             pace: Some(self.pace()),
             bucket: String::new(),
-            access: Some(self.access.access(&self.routes, self.max_body).map_err(Error::Usage)?),
-            extraction: Some(Extraction {
-                with_links: self.with.contains(&Extra::Links),
-                with_html: self.with.contains(&Extra::Html),
-                keep_bodies: !self.no_bodies,
-                fields: self.field.clone(),
-                seed_columns: Vec::new(),
-            }),
+            access: Some(self.access.access(&self.routes, self.keep.max_body).map_err(Error::Usage)?),
+            extraction: Some(self.keep.extraction(needs, chunk_size).map_err(Error::Usage)?),
         };
         spec::check(&spec).and_then(|()| trawlnet_worker::check_spec(&spec)).map_err(Error::Usage)?;
         Ok(spec)
@@ -187,6 +173,8 @@ impl CrawlOptions {
             dropped_parameters: self.drop_param.clone(),
             max_repeats: self.max_repeats,
             ignores_robots: self.ignore_robots,
+            leaves_folder: self.keep.recipe.chooses_links(),
+            checks_external: self.check_external,
             max_depth: self.max_depth,
             max_pages: self.max_pages,
             max_pages_per_domain: self.max_pages_per_domain,

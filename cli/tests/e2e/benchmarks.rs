@@ -11,9 +11,10 @@ async fn every_url_is_fetched_once_and_politely() {
         (Case::Chain, 100, false),
         (Case::Broad, 200, true),
         (Case::Backlog, 1000, false),
+        (Case::Export, 100, false),
     ] {
         let options = Options { trawlnet: crate::support::binary(), urls: Some(urls), tls, ..Options::default() };
-        let faults = Vec::from_iter(run_case(case, &options).await.unwrap().into_iter().map(|figures| figures.faults));
-        assert_eq!(faults, [[""; 0]], "{case:?}");
+        let runs = run_case(case, &options).await.unwrap();
+        assert!(!runs.is_empty() && runs.iter().all(|run| run.faults.is_empty()), "{runs:?}");
     }
 }

@@ -68,3 +68,25 @@ fn the_demo_crawls_the_bookshop() {
     assert!(demo.output().unwrap().status.success());
     assert!(user.read("books.csv").contains(",Moby-Dick,9.50,"));
 }
+
+#[test]
+fn outputs_are_filtered_by_status_and_url_and_have_the_chosen_columns() {
+    let site = Site::of([("/", Reply::links(["a/1", "a/2", "b"])), ("/a/1", Reply::leaf()), ("/b", Reply::leaf())]);
+    let user = User::new();
+    assert_eq!(user.ok(&format!("crawl {} --name n --only-status failed", site.url("/"))).paths(), ["/a/2"]);
+    assert_eq!(user.ok("export n --only-url '/a/*'").paths(), ["/a/1", "/a/2"]);
+    user.run("export n --only-url '/a/*' --only-status 2xx,301 --columns title,url -o a.csv").expect(0, "1 record");
+    assert_eq!(Vec::from_iter(user.read("a.csv").lines()), ["title,url", &format!("Leaf,{}", site.url("/a/1"))]);
+}
+
+#[test]
+fn compressed_outputs_hold_the_same_lines() {
+    let (site, user) = (Site::tree(50, 0), User::new());
+    user.ok(&format!("crawl {} -o a.jsonl -o a.jsonl.gz -o a.jsonl.zst", site.url("/")));
+    let open = |name| std::fs::File::open(user.path(name)).unwrap();
+    assert_eq!(
+        std::io::read_to_string(flate2::read::GzDecoder::new(open("a.jsonl.gz"))).unwrap(),
+        user.read("a.jsonl")
+    );
+    assert_eq!(zstd::decode_all(open("a.jsonl.zst")).unwrap(), user.read("a.jsonl").as_bytes());
+}

@@ -1,0 +1,86 @@
+//! Which files a command writes, and what goes into them.
+
+use std::{ops::Range, path::PathBuf};
+
+use clap::Args;
+use trawlnet_export::{Needs, Selection};
+use trawlnet_proto::Record;
+use trawlnet_shared::glob::UrlPatterns;
+
+use crate::{error::Result, values};
+
+/// Stands for the status of a record that has none.
+const NO_STATUS: u32 = 0;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// Write here: .jsonl or .csv (also with .gz or .zst), .parquet, .warc.gz, .zip, FOLDER/ for the site's
+    /// files or FOLDER.md/ for its pages as Markdown [default: standard output, as JSONL]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Vec<PathBuf>,
+    /// Write only these columns and fields, in this order
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    columns: Vec<String>,
+    /// Write only records with such a status: 200, 4xx, `error` for none, or `failed` for that and 400 up
+    #[arg(long, value_name = "STATUS", value_delimiter = ',', value_parser = statuses)]
+    only_status: Vec<Statuses>,
+    /// Write only records whose URL matches. An archive or folder also gets those pages' downloads
+    #[arg(long, value_name = "GLOB", value_parser = values::glob)]
+    only_url: Vec<String>,
+    /// Add `chunks`: the Markdown in pieces of at most this many characters, with headings and stable ids
+    #[arg(long, value_name = "SIZE", value_parser = clap::value_parser!(u32).range(32..))]
+    pub chunks: Option<u32>,
+    /// Write each failed URL here, with every page that links to it
+    #[arg(long, value_name = "FILE")]
+    pub broken_links: Option<PathBuf>,
+}
+
+type Statuses = [Range<u32>; 2];
+
+fn statuses(text: &str) -> std::result::Result<Statuses, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let (digits, span) = text.strip_suffix("xx").map_or((&*text, 1), |hundreds| (hundreds, 100));
+    match (&*text, digits.parse::<u16>().map(|number| u32::from(number) * span)) {
+        ("error", _) => Ok([NO_STATUS..NO_STATUS + 1, 0..0]),
+        ("failed", _) => Ok([NO_STATUS..NO_STATUS + 1, 400..u32::MAX]),
+        (_, Ok(first @ 100..1000)) => Ok([first..first + span, 0..0]),
+        _ => Err("write a status like 200 or 4xx, `error` or `failed`"),
+    }
+}
+
+impl OutputOptions {
+    pub fn needs(&self) -> Result<Needs> {
+        self.output.iter().try_fold(Needs::default(), |all, path| Ok(all | trawlnet_export::needs(path)?))
+    }
+
+    pub fn selection(&self) -> Selection {
+        Selection { columns: self.columns.iter().map(|name| name.trim().into()).collect(), chunk_size: self.chunks }
+    }
+
+    pub fn filter(&self) -> RecordFilter {
+        RecordFilter { statuses: self.only_status.concat(), urls: UrlPatterns::new(&self.only_url) }
+    }
+}
+
+pub struct RecordFilter {
+    statuses: Vec<Range<u32>>,
+    pub urls: UrlPatterns,
+}
+
+impl RecordFilter {
+    pub fn admits(&self, record: &Record) -> bool {
+        self.admits_status(record) && self.urls.admit(&record.url)
+    }
+
+    /// Whether it is a download of a page that is admitted.
+    pub fn admits_as_file(&self, record: &Record) -> bool {
+        let asker = record.note.as_ref().and_then(|note| note.asked_by.as_ref());
+        self.admits_status(record) && asker.is_some_and(|page| self.urls.admit(&page.url))
+    }
+
+    fn admits_status(&self, record: &Record) -> bool {
+        self.statuses.is_empty()
+            || self.statuses.iter().any(|range| range.contains(&record.status.unwrap_or(NO_STATUS)))
+    }
+}

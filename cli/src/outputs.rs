@@ -1,0 +1,105 @@
+//! A command's output files, from being claimed until they are whole.
+
+use std::path::{Path, PathBuf};
+
+use trawlnet_export::{Needs, Output, Placed, Row, Selection, Table, Target};
+use trawlnet_proto::{Record, Spec};
+
+use crate::{
+    error::{Error, Result},
+    machine::blocking,
+    options::{OutputOptions, RecordFilter},
+};
+
+/// Outputs that are known to be writable.
+pub struct Claim {
+    /// Each with whether it holds files, rather than a table.
+    targets: Vec<(Target, bool)>,
+    pub broken_links: Option<Target>,
+    selection: Selection,
+    filter: RecordFilter,
+}
+
+impl Claim {
+    /// Standard output if no file is named.
+    pub fn of(options: &OutputOptions) -> Result<Self> {
+        let named = Vec::from_iter(options.output.iter().chain(&options.broken_links));
+        if let Some((_, path)) = named.iter().enumerate().find(|(at, path)| named[..*at].contains(path)) {
+            return Err(Error::Usage(format!("{} is named twice as an output", path.display())));
+        }
+        let claim = |path: &Path| Ok((Target::claim(path)?, trawlnet_export::needs(path).map(holds_files)?));
+        let paths = options.output.iter().map(PathBuf::as_path).chain(named.is_empty().then_some(Path::new("-")));
+        let broken_links = match options.broken_links.as_deref().map(claim).transpose()? {
+            Some((_, true)) => return Err(Error::Usage("--broken-links writes a table, such as broken.csv".into())),
+            report => report.map(|(target, _)| target),
+        };
+        let targets = paths.map(claim).collect::<Result<_>>()?;
+        Ok(Self { targets, broken_links, selection: options.selection(), filter: options.filter() })
+    }
+
+    /// Whether they can be made from what such a run keeps.
+    pub fn table(&self, spec: &Spec, run_number: u32) -> Result<Table<Record>> {
+        self.targets.iter().try_for_each(|(target, _)| target.check(spec.extraction()))?;
+        Ok(Table::of_records(spec, run_number, &self.selection)?)
+    }
+
+    pub fn begin<T: Row>(self, table: &Table<T>) -> Result<(Outputs<T>, RecordFilter)> {
+        let begin = |(target, holds_files): (Target, bool)| Ok((target.begin(table)?, holds_files));
+        Ok((Outputs(self.targets.into_iter().map(begin).collect::<Result<_>>()?), self.filter))
+    }
+}
+
+fn holds_files(needs: Needs) -> bool {
+    needs.media || needs.markdown
+}
+
+/// A slow disk or pipe blocks another thread, so Ctrl-C and heartbeats are still heard.
+pub struct Outputs<T: Row>(Vec<(Output<T>, bool)>);
+
+impl<T: Row + Send + 'static> Outputs<T> {
+    pub fn one(target: Target, table: &Table<T>) -> Result<Self> {
+        Ok(Self(vec![(target.begin(table)?, false)]))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn needs(&self) -> Needs {
+        self.0.iter().fold(Needs::default(), |all, (output, _)| all | output.needs())
+    }
+
+    /// The `files` go only to outputs that hold files.
+    pub async fn write(mut self, rows: Vec<T>, files: Vec<T>) -> Result<Self> {
+        if rows.is_empty() && files.is_empty() {
+            return Ok(self);
+        }
+        blocking(move || {
+            for (output, holds_files) in &mut self.0 {
+                output.write(&rows)?;
+                if *holds_files {
+                    output.write(&files)?;
+                }
+            }
+            Ok(self)
+        })
+        .await
+    }
+
+    pub fn without_stdout(mut self) -> Self {
+        self.0.retain(|(output, _)| output.can_restart());
+        self
+    }
+
+    pub fn restart(self) -> Result<Self> {
+        self.0
+            .into_iter()
+            .map(|(output, holds_files)| Ok((output.restart()?, holds_files)))
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    pub async fn finish(self, may_replace: bool) -> Result<Vec<Placed>> {
+        blocking(move || self.0.into_iter().map(|(output, _)| Ok(output.finish(may_replace)?)).collect()).await
+    }
+}

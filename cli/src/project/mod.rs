@@ -1,0 +1,108 @@
+//! The project file. Its keys are the flags of `crawl`, so it is read as more arguments, and its fields and rules.
+
+mod keys;
+mod schema;
+mod value;
+
+use std::{ffi::OsString, io::Read, path::Path};
+
+use clap::{Arg, ArgMatches, Command, parser::ValueSource};
+use serde::de::DeserializeSeed;
+use trawlnet_extract::Recipe;
+
+use crate::{
+    error::{Error, Result},
+    lines,
+    options::{KeepOptions, Wish},
+    values,
+};
+pub use schema::schema;
+
+const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Default)]
+pub struct Project {
+    /// Each by its long name, with its value unless it is a switch.
+    flags: Vec<(String, Option<OsString>)>,
+    pub urls: Vec<String>,
+    downloads: Vec<Wish>,
+    recipe: Recipe,
+}
+
+impl Project {
+    /// `crawl` is that command's definition.
+    pub fn read(path: &Path, crawl: &Command) -> Result<Self> {
+        let (name, mut text) = (path.display(), String::new());
+        let file = std::fs::File::open(path).map(|file| lines::decoded(file).take(MAX_BYTES + 1));
+        let size = file.and_then(|mut file| file.read_to_string(&mut text));
+        match size.map_err(|error| Error::Usage(format!("cannot read --project {name}: {error}")))? as u64 {
+            ..=MAX_BYTES => {}
+            _ => return Err(Error::Usage(format!("{name} is over 16 MiB; keep long lists in files of their own"))),
+        }
+        let keys = keys::Keys { crawl, folder: path.parent().unwrap_or(Path::new("")) };
+        let read = match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            true => from_json(&text, keys),
+            false => from_toml(&text, keys),
+        };
+        let project = read.map_err(|(line, problem)| {
+            let has_curly_quotes =
+                text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains(['“', '”', '‘', '’']));
+            let hint = if has_curly_quotes { "; note that only straight quotes delimit text" } else { "" };
+            Error::Usage(format!("{name}, line {line}: {}{hint}", keys::with_suggestion(&problem)))
+        })?;
+        project.recipe.columns().map_err(|problem| Error::Usage(format!("{name}: {problem}")))?;
+        for pattern in project.recipe.rule.iter().flat_map(|rule| &rule.patterns) {
+            values::glob(pattern).map_err(|problem| {
+                let quoted = ['"', '\''].map(|quote| format!("{quote}{pattern}{quote}"));
+                let at = text.lines().position(|line| quoted.iter().any(|pattern| line.contains(pattern)));
+                let line = at.map(|at| format!(", line {}", at + 1)).unwrap_or_default();
+                Error::Usage(format!("{name}{line}: a rule matches {pattern:?}, but {problem}"))
+            })?;
+        }
+        Ok(project)
+    }
+
+    /// Its flags, less those that the command does not have, or whose place a given one takes.
+    pub fn arguments(&self, command: &Command, given: &ArgMatches) -> Vec<OsString> {
+        let is_given = |flag: &&Arg| given.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
+        let given = Vec::from_iter(command.get_arguments().filter(is_given));
+        let has_seeds = given.iter().any(|flag| ["urls", "seeds"].contains(&flag.get_id().as_str()));
+        let rules_out = |one: &Arg, other: &Arg| one == other || command.get_arg_conflicts_with(one).contains(&other);
+        let mut arguments = Vec::new();
+        for (long, value) in self.flags.iter().filter(|(long, _)| !(has_seeds && long == "seeds")) {
+            let Some(flag) = command.get_arguments().find(|flag| flag.get_long() == Some(long)) else { continue };
+            if !given.iter().any(|other| rules_out(flag, other) || rules_out(other, flag)) {
+                let value = value.iter().flat_map(|value| ["=".as_ref(), value.as_os_str()]);
+                arguments.push(["--".as_ref(), long.as_ref()].into_iter().chain(value).collect());
+            }
+        }
+        arguments
+    }
+
+    /// Gives the options what no flag can say.
+    pub fn complete(&mut self, options: &mut KeepOptions) {
+        options.recipe = std::mem::take(&mut self.recipe);
+        if options.download.is_empty() {
+            options.download = std::mem::take(&mut self.downloads);
+        }
+    }
+}
+
+/// A line's number, and what is wrong there.
+type Fault = (usize, String);
+
+fn from_json(text: &str, keys: keys::Keys) -> std::result::Result<Project, Fault> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    keys.deserialize(&mut json).and_then(|project| json.end().map(|()| project)).map_err(|error| {
+        let words = error.to_string();
+        (error.line(), words.rsplit_once(" at line ").map_or(&*words, |(problem, _)| problem).into())
+    })
+}
+
+/// The library's own message would quote the line, which may hold a secret.
+fn from_toml(text: &str, keys: keys::Keys) -> std::result::Result<Project, Fault> {
+    toml::Deserializer::parse(text).and_then(|toml| keys.deserialize(toml)).map_err(|error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+        (1 + memchr::memchr_iter(b'\n', before).count(), error.message().replace('\n', "; "))
+    })
+}
