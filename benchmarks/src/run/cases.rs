@@ -22,6 +22,8 @@ pub enum Case {
     Broad,
     /// 10 million URLs wait on a million domains, and a new coordinator takes over
     Backlog,
+    /// A million records on SQLite, exported to JSONL, CSV and Parquet
+    Export,
 }
 
 /// One timed crawl.
@@ -49,7 +51,7 @@ pub struct Trial {
 impl Case {
     pub(super) fn trials(self, urls: Option<u32>) -> Vec<Trial> {
         let pages = urls.unwrap_or(match self {
-            Self::Listed | Self::Discovered => 1_000_000,
+            Self::Listed | Self::Discovered | Self::Export => 1_000_000,
             Self::Polite => 300_000,
             Self::Chain => 5000,
             Self::Scaling => 80_000,
@@ -110,6 +112,7 @@ impl Case {
                 takes_over: true,
                 ..listed
             }],
+            Self::Export => vec![Trial { name: "export".to_owned(), workers: None, ..listed }],
             Self::Scaling => [(false, 1), (false, SCALED_WORKERS), (true, 1), (true, SCALED_WORKERS)]
                 .map(|(is_one_domain, workers)| scaling(listed.clone(), is_one_domain, workers))
                 .into(),

@@ -16,8 +16,10 @@ pub const POSTGRES: &str = "PostgreSQL";
 
 /// Durable, and tuned only as any server that takes many writes would be. A new server would write
 /// each WAL file twice, first with zeros, where one that has run for a while reuses its files.
-const POSTGRES_SETTINGS: [&str; 5] =
-    ["fsync = on", "synchronous_commit = on", "shared_buffers = 1GB", "max_wal_size = 8GB", "wal_init_zero = off"];
+const POSTGRES_SETTINGS: [&str; 4] =
+    ["fsync = on", "synchronous_commit = on", "max_wal_size = 8GB", "wal_init_zero = off"];
+/// Of shared buffers: room for the indexes of seen and queued URLs.
+const URLS_PER_MEGABYTE: u32 = 10_000;
 const START_PATIENCE: Duration = Duration::from_secs(30);
 /// Workers are only counted once there is a crawl, so their joining cannot be awaited.
 const TIME_TO_JOIN: Duration = Duration::from_secs(1);
@@ -32,8 +34,9 @@ pub struct Cluster {
 
 impl Cluster {
     /// With no workers yet.
-    pub async fn start(trawlnet: &Trawlnet) -> Result<Self> {
-        let postgres = Postgres::start(&POSTGRES_SETTINGS)?;
+    pub async fn start(trawlnet: &Trawlnet, trial: &Trial) -> Result<Self> {
+        let buffers = format!("shared_buffers = {}MB", (trial.web.pages / URLS_PER_MEGABYTE).max(256));
+        let postgres = Postgres::start(&[&POSTGRES_SETTINGS[..], &[&buffers]].concat())?;
         let (database, url) = (postgres.create_database()?, format!("http://127.0.0.1:{}", free_port()?));
         let mut cluster = Self { url, database, processes: Vec::new(), postgres };
         cluster.start_coordinator(trawlnet)?;

@@ -68,7 +68,8 @@ impl<'a> Crawl<'a> {
         seeds.flush()?;
         fs::write(trawlnet.folder().join("ca.pem"), web.ca_pem().await?)?;
         // On a cluster that outlives us, a name used before would resume or follow that crawl.
-        Ok(Self { trawlnet, trial, web, name: format!("bench-{}-{:08x}", trial.name, fastrand::u32(..)) })
+        let unique = trial.workers.map(|_| format!("-{:08x}", fastrand::u32(..))).unwrap_or_default();
+        Ok(Self { trawlnet, trial, web, name: format!("bench-{}{unique}", trial.name) })
     }
 
     /// Without a coordinator, it crawls locally. `cluster` is watched for processes that die.

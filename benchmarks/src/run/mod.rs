@@ -3,6 +3,7 @@
 mod cases;
 mod cluster;
 mod crawl;
+mod export;
 mod figures;
 mod process;
 mod report;
@@ -51,22 +52,25 @@ pub struct Existing {
 /// Returns the figures of each crawl in the case; one that fails its audit has `faults`.
 /// Whatever it starts is stopped when it returns or is dropped.
 pub async fn run_case(case: Case, options: &Options) -> Result<Vec<Figures>> {
-    let needs_own_processes = matches!(case, Case::Chain | Case::Scaling | Case::Broad | Case::Backlog);
+    let needs_own_processes = !matches!(case, Case::Listed | Case::Discovered | Case::Polite);
     ensure!(options.existing.is_none() || !needs_own_processes, "{case:?} cannot use an existing cluster");
     let mut all: Vec<Figures> = Vec::new();
     for mut trial in case.trials(options.urls) {
         trial.web.tls |= options.tls;
         trial.web.timed |= options.timed;
-        let mut figures = run_trial(&trial, options).await.with_context(|| trial.name.clone())?;
+        let trawlnet = Trawlnet::new(&options.trawlnet)?;
+        let mut figures = run_trial(&trawlnet, &trial, options).await.with_context(|| trial.name.clone())?;
         let baseline = all.iter().find(|earlier| Some(&earlier.name) == trial.baseline.as_ref());
         figures.times_one_worker = baseline.map(|baseline| figures.pages_per_second / baseline.pages_per_second);
         all.push(figures);
+        if case == Case::Export {
+            all.extend(export::measure(&trawlnet, &trial).await?);
+        }
     }
     Ok(all)
 }
 
-async fn run_trial(trial: &Trial, options: &Options) -> Result<Figures> {
-    let trawlnet = Trawlnet::new(&options.trawlnet)?;
+async fn run_trial(trawlnet: &Trawlnet, trial: &Trial, options: &Options) -> Result<Figures> {
     let own_web;
     let web = Remote(match &options.existing {
         Some(existing) => existing.web,
@@ -82,13 +86,13 @@ async fn run_trial(trial: &Trial, options: &Options) -> Result<Figures> {
         false => None,
     };
     web.reset(&trial.web).await?;
-    let crawl = Crawl::prepare(&trawlnet, trial, web).await?;
+    let crawl = Crawl::prepare(trawlnet, trial, web).await?;
     if trial.takes_over {
-        return takeover::measure(&trawlnet, trial, &crawl, web).await;
+        return takeover::measure(trawlnet, trial, &crawl, web).await;
     }
     let (outcome, processes) = match &options.existing {
         Some(existing) => (crawl.run(Some(&existing.coordinator), None).await?, Vec::new()),
-        None => crawl_here(&trawlnet, trial, &crawl).await?,
+        None => crawl_here(trawlnet, trial, &crawl).await?,
     };
 
     let audit = web.audit().await?;
@@ -122,7 +126,7 @@ async fn run_trial(trial: &Trial, options: &Options) -> Result<Figures> {
 async fn crawl_here(trawlnet: &Trawlnet, trial: &Trial, crawl: &Crawl<'_>) -> Result<(Outcome, Vec<Usage>)> {
     let mut cluster = match trial.workers {
         Some(_) => {
-            let mut cluster = Cluster::start(trawlnet).await?;
+            let mut cluster = Cluster::start(trawlnet, trial).await?;
             cluster.add_workers(trawlnet, trial).await.map(|()| Some(cluster))?
         }
         None => None,

@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const WATCH: Duration = Duration::from_millis(600);
 
 pub async fn measure(trawlnet: &Trawlnet, trial: &Trial, crawl: &Crawl<'_>, web: Remote) -> Result<Figures> {
-    let (mut cluster, began) = (Cluster::start(trawlnet).await?, Instant::now());
+    let (mut cluster, began) = (Cluster::start(trawlnet, trial).await?, Instant::now());
     crawl.submit(&["--coordinator", &cluster.url], true).await?;
     let seconds_to_seed = began.elapsed().as_secs_f64();
     let mut processes = cluster.usage()?;
