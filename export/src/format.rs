@@ -123,9 +123,8 @@ impl Format {
             Self::Csv(codec) => Box::new(Csv::new(table, Stream::new(codec, file)?)?),
             Self::Parquet => Box::new(Parquet::new(table, file)?),
             Self::Warc { is_gzipped } => Box::new(Warc::new(file, is_gzipped)?),
-            Self::Zip if table.zips_only_downloads => Box::new(Files::zip(Layout::Downloads, file, partial)?),
-            Self::Zip => Box::new(Files::zip(Layout::Mirror, file, partial)?),
-            Self::Mirror => Box::new(Files::folder(Layout::Mirror, file, partial)?),
+            Self::Zip => Box::new(Files::zip(table.zip_layout, file, partial)?),
+            Self::Mirror => Box::new(Files::folder(table.folder_layout, file, partial)?),
             Self::Markdown => Box::new(Files::folder(Layout::Markdown, file, partial)?),
         })
     }

@@ -99,6 +99,7 @@ fn in_words(found: &Inspection, report: &Value, has_rules: bool) -> String {
         line("skipped", format!("a link to it would not be followed: {}", why(reason.name(), &reason.detail())));
     }
     match found.rule {
+        Some(at) if report["rule"]["match"] == json!([]) => line("rule", format!("{}, which is for any page", at + 1)),
         Some(at) => line("rule", format!("{}, matching {}", at + 1, report["rule"]["match"])),
         None if has_rules => line("rule", "none matches".into()),
         None => {}

@@ -29,10 +29,6 @@ use crate::{
     table::extras,
 };
 
-pub fn zips_only_downloads(extraction: &Extraction) -> bool {
-    extraction.has_downloads && !extraction.with_assets
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     /// Every body, as `host/path`.
@@ -44,6 +40,14 @@ pub enum Layout {
 }
 
 impl Layout {
+    pub fn of_zip(extraction: &Extraction) -> Self {
+        if extraction.has_downloads && !extraction.with_assets { Self::Downloads } else { Self::Mirror }
+    }
+
+    pub fn of_folder(extraction: &Extraction) -> Self {
+        if extraction.keep_bodies { Self::Mirror } else { Self::of_zip(extraction) }
+    }
+
     /// The record's file, if it gets one.
     fn file_of(self, record: &Record) -> io::Result<Option<(Wish, Vec<u8>)>> {
         if !matches!(record.status, Some(200..300)) {

@@ -23,6 +23,7 @@ pub use self::{
     selection::Selection,
 };
 use crate::Needs;
+use crate::files::Layout;
 
 /// What a table lists.
 pub trait Row: Clone + Send + 'static {
@@ -62,13 +63,14 @@ pub struct Table<T> {
     pub(crate) nested: View<T>,
     /// For CSV and Parquet, where they are spread over columns and lines.
     pub(crate) flat: View<T>,
-    pub(crate) zips_only_downloads: bool,
+    pub(crate) zip_layout: Layout,
+    pub(crate) folder_layout: Layout,
 }
 
 impl<T: Row> Table<T> {
     fn plain(columns: Vec<Column<T>>) -> Self {
         let view = View::new(columns);
-        Self { nested: view.clone(), flat: view, zips_only_downloads: false }
+        Self { nested: view.clone(), flat: view, zip_layout: Layout::Mirror, folder_layout: Layout::Mirror }
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
     Column, Detail, Kind, Table, View,
     records::{self, Offer, detail, is_of_pages},
 };
-use crate::{OutputError, files};
+use crate::{OutputError, files::Layout};
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -38,7 +38,12 @@ impl Table<Record> {
                 advice: "it takes a crawl with --field".into(),
             });
         }
-        Ok(Self { nested: view_of(nested(&picks)), flat, zips_only_downloads: files::zips_only_downloads(extraction) })
+        Ok(Self {
+            nested: view_of(nested(&picks)),
+            flat,
+            zip_layout: Layout::of_zip(extraction),
+            folder_layout: Layout::of_folder(extraction),
+        })
     }
 }
 
