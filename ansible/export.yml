@@ -1,5 +1,5 @@
 ---
-# Brings a crawl's records to this machine: -e crawl=NAME -e output=FILE.jsonl|FILE.csv
+# Brings a crawl's records to this machine: -e crawl=NAME -e output=FILE, in any format but a folder
 - name: Export a crawl
   hosts: "{{ via | default('coordinators[0]') }}"
   gather_facts: false

@@ -57,7 +57,9 @@ def crawl_seconds(trawlnet: Path, urls: list[str], flags: list[str]) -> float:
     command = [str(trawlnet), "crawl", "--seeds", "-", "--follow", "none", "--no-bodies", "--per-domain", "8"]
     began = children_seconds()
     with tempfile.TemporaryDirectory() as folder:
-        crawl = subprocess.run(command + flags, input="\n".join(urls).encode(), cwd=folder, capture_output=True, check=True)
+        crawl = subprocess.run(
+            command + flags, input="\n".join(urls).encode(), cwd=folder, capture_output=True, check=True
+        )
     if crawl.stdout.count(b'"status":200') != len(urls):
         raise SystemExit(f"not every page was read:\n{crawl.stderr.decode()}")
     return children_seconds() - began

@@ -43,7 +43,9 @@ def trawlnet(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
-        done = subprocess.run([os.environ["TRAWLNET"], *arguments], capture_output=True, text=True, env={}, timeout=60)
+        done = subprocess.run(
+            [os.environ["TRAWLNET"], *arguments], capture_output=True, text=True, env={}, timeout=60, check=False
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 

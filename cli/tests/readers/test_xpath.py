@@ -1,16 +1,19 @@
 import json
 from pathlib import Path
-from urllib.parse import urljoin
 
-import lxml.html
+import parsel
 
 
 def as_text(result):
     if isinstance(result, bool):
         return str(result).lower()
     if isinstance(result, float):
-        return f"{result:.15g}".replace("nan", "NaN")
-    return result if isinstance(result, str) else result.text_content()
+        return repr(result).removesuffix(".0").replace("nan", "NaN")
+    if isinstance(result, str):
+        return result
+    if not isinstance(result.tag, str) or result.tag in ("script", "style"):
+        return result.text or ""
+    return "".join(result.xpath(".//text()[not(parent::script or parent::style or ancestor::template)]"))
 
 
 def squeezed(texts):
@@ -26,10 +29,9 @@ def test_xpath_gives_what_lxml_does(trawlnet, serve, project):
     Path("project.json").write_text(json.dumps({"seeds": [url], "follow": "none", "fields": fields}))
     ours = json.loads(trawlnet("crawl", "--project", "project.json"))["fields"]
 
-    page = lxml.html.document_fromstring((folder / "page.html").read_text())
+    # Scrapy's selectors give lxml their own functions.
+    page = parsel.Selector((folder / "page.html").read_text()).root
     for expression in expressions:
-        results = page.xpath(expression)
-        results = results if isinstance(results, list) else [results]
-        is_url = [getattr(result, "attrname", None) in ("href", "src", "data-src", "action") for result in results]
-        theirs = [urljoin(url, result) if absolute else as_text(result) for result, absolute in zip(results, is_url, strict=True)]
+        results = page.xpath(expression, namespaces={"re": "http://exslt.org/regular-expressions"})
+        theirs = map(as_text, results if isinstance(results, list) else [results])
         assert squeezed(ours[expression] or []) == squeezed(theirs), expression
