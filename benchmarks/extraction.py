@@ -1,20 +1,20 @@
 #!/usr/bin/env python3
 """Pages per CPU-second on a folder of HTML pages: trawlnet against Scrapy's selectors and trafilatura.
 
-trawlnet is charged for a whole crawl over HTTP, with its store and output. The libraries are charged
-only for their own calls, on pages that are already in memory. Needs `pip install parsel trafilatura`.
+The libraries are charged only for their own calls, on pages that are already in memory. trawlnet is
+charged for what the job adds to a plain crawl, and again for the whole crawl: HTTP, store and output.
+Needs `pip install parsel trafilatura`.
 """
 
 import argparse
+import asyncio
 import functools
-import http.server
 import resource
 import statistics
 import subprocess
 import tempfile
 import threading
 import time
-import urllib.parse
 from collections.abc import Callable
 from pathlib import Path
 
@@ -24,12 +24,27 @@ import trafilatura
 FIELDS = {"heading": "h1", "lead": "div p", "code": "pre", "cell": "table tr > td:nth-child(2)"}
 
 
-class Pages(http.server.SimpleHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
+class Pages(asyncio.Protocol):
+    """Serves page N at /N. A slower server would have the crawler wake and commit for each page."""
 
-    def log_message(self, format: str, *args: object) -> None:
-        pass
+    def __init__(self, responses: dict[bytes, bytes]) -> None:
+        self.responses = responses
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.Transport)
+        self.transport = transport
+
+    def data_received(self, data: bytes) -> None:
+        self.transport.write(self.responses.get(data.split(b" ")[1], b"HTTP/1.1 404 \r\nContent-Length: 0\r\n\r\n"))
+
+
+def serve(pages: list[str]) -> list[str]:
+    head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
+    responses = {b"/%d" % number: head % len(body) + body for number, body in enumerate(map(str.encode, pages))}
+    loop = asyncio.new_event_loop()
+    server = loop.run_until_complete(loop.create_server(lambda: Pages(responses), "127.0.0.1", 0))
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return [f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/{number}" for number in range(len(pages))]
 
 
 def select_fields(page: str) -> object:
@@ -54,7 +69,7 @@ def children_seconds() -> float:
 
 
 def crawl_seconds(trawlnet: Path, urls: list[str], flags: list[str]) -> float:
-    command = [str(trawlnet), "crawl", "--seeds", "-", "--follow", "none", "--no-bodies", "--per-domain", "8"]
+    command = [str(trawlnet), "crawl", "--seeds", "-", "--follow", "none", "--no-bodies", "--per-domain", "32"]
     began = children_seconds()
     with tempfile.TemporaryDirectory() as folder:
         crawl = subprocess.run(
@@ -72,24 +87,19 @@ def main() -> None:
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
 
-    files = sorted(options.folder.rglob("*.html"))
-    pages = [file.read_text("utf-8", "replace") for file in files]
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Pages, directory=options.folder))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    paths = (urllib.parse.quote(file.relative_to(options.folder).as_posix()) for file in files)
-    urls = [f"http://127.0.0.1:{server.server_port}/{path}" for path in paths]
+    pages = [file.read_text("utf-8", "replace") for file in sorted(options.folder.rglob("*.html"))]
+    crawl = functools.partial(crawl_seconds, options.trawlnet.resolve(), serve(pages))
 
-    print(f"{len(pages)} pages, in pages per CPU-second")
+    print(f"{len(pages)} pages, in CPU µs a page")
     for job, flags, library, extract in [
         ("CSS fields", [f"--field={name}={css}" for name, css in FIELDS.items()], "parsel", select_fields),
         ("Markdown", ["--with=markdown"], "trafilatura", make_markdown),
     ]:
-        runs = [
-            (crawl_seconds(options.trawlnet.resolve(), urls, flags), library_seconds(extract, pages))
-            for _ in range(options.repeat)
-        ]
-        ours, theirs = (len(pages) / statistics.median(seconds) for seconds in zip(*runs, strict=True))
-        print(f"{job}: trawlnet {ours:,.0f}, {library} {theirs:,.0f}: {ours / theirs:.1f} times")
+        runs = [(crawl([]), crawl(flags), library_seconds(extract, pages)) for _ in range(options.repeat)]
+        plain, whole, theirs = (1e6 * statistics.median(seconds) / len(pages) for seconds in zip(*runs, strict=True))
+        ours = whole - plain
+        print(f"{job}: {library} {theirs:,.0f}; trawlnet {ours:,.0f} ({theirs / ours:.1f} times as fast),", end=" ")
+        print(f"or {whole:,.0f} with its whole crawl ({theirs / whole:.1f} times)")
 
 
 if __name__ == "__main__":
