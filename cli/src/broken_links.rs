@@ -5,10 +5,10 @@
 
 use foldhash::HashMap;
 use trawlnet_export::{BrokenLink, Placed, Table, Target};
-use trawlnet_proto::{ReadRecordsRequest, Record, Run};
+use trawlnet_proto::{Record, Run};
 use trawlnet_shared::{identity::Fingerprint, packed, traps};
 
-use crate::{client::Client, error::Result, outputs::Outputs};
+use crate::{client::Client, error::Result, follow::Pages, outputs::Outputs};
 
 /// In memory at once.
 const FAILURES_PER_BATCH: usize = 100_000;
@@ -93,28 +93,5 @@ impl Batch {
     /// Seeds, and the entries of sitemaps that have no record.
     fn unlinked(self) -> Vec<BrokenLink> {
         self.failures.into_iter().filter(|(_, is_linked)| !is_linked).map(|(failure, _)| failure).collect()
-    }
-}
-
-/// The records that the run had when it was last read, a page at a time.
-struct Pages<'c> {
-    client: &'c Client,
-    request: ReadRecordsRequest,
-    end: u64,
-}
-
-impl<'c> Pages<'c> {
-    fn of(client: &'c Client, run: &Run, with_links: bool) -> Self {
-        let request = ReadRecordsRequest { run: run.id, with_links, ..ReadRecordsRequest::default() };
-        Self { client, request, end: run.tally().stored_bytes }
-    }
-
-    async fn next(&mut self) -> Result<Option<Vec<Record>>> {
-        if self.request.cursor >= self.end {
-            return Ok(None);
-        }
-        let reply = self.client.read_records(self.request).await?;
-        self.request.cursor = reply.cursor;
-        Ok(Some(reply.records).filter(|records| !records.is_empty()))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 use trawlnet_export::Needs;
 use trawlnet_proto::{ReadRecordsReply, ReadRecordsRequest, Record, Run};
 
@@ -19,6 +19,8 @@ pub struct Records<'c> {
     pub read: u64,
     /// Those of them that the filter let through.
     pub written: u64,
+    /// Those of these whose body was wanted, and is not in the store.
+    pub bodiless: u64,
     withdrawn: u64,
     /// As the first record was read.
     late_notes: u64,
@@ -36,11 +38,25 @@ impl<'c> Records<'c> {
             request,
             filter,
             written: 0,
+            bodiless: 0,
             read: 0,
             withdrawn: run.tally().withdrawn,
             late_notes: run.tally().late_notes,
             unwritten: Vec::new(),
             next_poll: None,
+        }
+    }
+
+    /// Reads no record until the run has stopped.
+    pub async fn hold_back(&self, mut inspect: impl FnMut(&ReadRecordsReply)) -> Result<()> {
+        const PAST_THE_END: u64 = 1 << 62;
+        loop {
+            let reply = self.client.read_records(ReadRecordsRequest { cursor: PAST_THE_END, ..self.request }).await?;
+            inspect(&reply);
+            if reply.run().has_stopped() {
+                return Ok(());
+            }
+            sleep(POLL_EVERY).await;
         }
     }
 
@@ -75,10 +91,11 @@ impl<'c> Records<'c> {
         }
     }
 
-    /// Writes an ended run's files again if a listing may have described a page after it was read.
+    /// Writes an ended run's files again if a listing may have described a page after it was read, or if
+    /// only now it can be told which downloads belong in them.
     pub async fn amend(&mut self, outputs: Outputs<Record>, run: &Run) -> Result<Outputs<Record>> {
         let outputs = outputs.without_stdout();
-        if self.late_notes == run.tally().late_notes || outputs.is_empty() {
+        if self.late_notes == run.tally().late_notes && !self.picks_files(&outputs, run) || outputs.is_empty() {
             return Ok(outputs);
         }
         self.request.wait = false;
@@ -87,12 +104,13 @@ impl<'c> Records<'c> {
     }
 
     fn restart(&mut self, outputs: Outputs<Record>) -> Result<Outputs<Record>> {
-        (self.request.cursor, self.read, self.written) = (0, 0, 0);
+        (self.request.cursor, self.read, self.written, self.bodiless) = (0, 0, 0, 0);
         outputs.restart()
     }
 
     /// A running crawl would always have more, so it stops at the count that it began with.
     pub async fn copy_all(&mut self, mut outputs: Outputs<Record>, run: &Run) -> Result<Outputs<Record>> {
+        while self.picks_files(&outputs, run) && self.find_more_files(run).await? {}
         let mut wanted = run.tally().records;
         while self.read < wanted {
             let latest;
@@ -102,11 +120,52 @@ impl<'c> Records<'c> {
         self.flush(outputs).await
     }
 
+    fn picks_files(&self, outputs: &Outputs<Record>, run: &Run) -> bool {
+        run.spec().extraction().has_downloads && outputs.hold_files() && !self.filter.urls.is_empty()
+    }
+
+    /// A file's record may come before that of a page or style sheet that asks for it.
+    async fn find_more_files(&mut self, run: &Run) -> Result<bool> {
+        let (mut pages, mut has_found) = (Pages::of(self.client, run, true), false);
+        while let Some(page) = pages.next().await? {
+            for record in &page {
+                has_found |= self.filter.note_files(record, &run.spec().frontier().dropped_parameters);
+            }
+        }
+        Ok(has_found)
+    }
+
     async fn flush(&mut self, outputs: Outputs<Record>) -> Result<Outputs<Record>> {
         let mut rows = std::mem::take(&mut self.unwritten);
         let left_out = rows.extract_if(.., |record| !self.filter.admits(record));
         let files = left_out.filter(|record| self.filter.admits_as_file(record)).collect();
         self.written += rows.len() as u64;
+        self.bodiless +=
+            rows.iter().filter(|record| self.request.with_bodies && record.succeeded() && record.lacks_body()).count()
+                as u64;
         outputs.write(rows, files).await
+    }
+}
+
+/// The records that the run had when it was last read, a page at a time.
+pub struct Pages<'c> {
+    client: &'c Client,
+    request: ReadRecordsRequest,
+    end: u64,
+}
+
+impl<'c> Pages<'c> {
+    pub fn of(client: &'c Client, run: &Run, with_links: bool) -> Self {
+        let request = ReadRecordsRequest { run: run.id, with_links, ..ReadRecordsRequest::default() };
+        Self { client, request, end: run.tally().stored_bytes }
+    }
+
+    pub async fn next(&mut self) -> Result<Option<Vec<Record>>> {
+        if self.request.cursor >= self.end {
+            return Ok(None);
+        }
+        let reply = self.client.read_records(self.request).await?;
+        self.request.cursor = reply.cursor;
+        Ok(Some(reply.records).filter(|records| !records.is_empty()))
     }
 }

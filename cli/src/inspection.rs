@@ -41,7 +41,7 @@ pub struct Inspection {
 
 pub struct Link {
     pub url: String,
-    /// `next`, `link`, `download`, `feed` or `entry`.
+    /// `next`, `link`, `download`, `feed`, `entry` or `check`.
     pub kind: &'static str,
     /// The reason, and any detail.
     pub skipped: Option<(&'static str, Option<String>)>,
@@ -138,6 +138,7 @@ impl Inspector {
             .chain(packed::entries(&entries).map(|entry| (entry.url, "entry")))
             .chain(leads.next.iter().map(|next| (&**next, "next")))
             .chain(followed.lines().chain(all.lines()).map(|link| (link, "link")));
+        let in_words = |reason: Reason| (reason.name(), reason.detail());
         let (followed, mut seen, mut links) = (HashSet::from_iter(followed.lines()), HashSet::default(), Vec::new());
         for (written, kind) in found {
             let url = traps::without_parameters(written, &self.spec.frontier().dropped_parameters).into_owned();
@@ -156,11 +157,13 @@ impl Inspector {
                     Some(("follow", Some("links are not followed".into())))
                 }
                 "link" if !followed.contains(written) => Some(("rule", Some("its `follow` does not choose it".into()))),
-                _ => {
-                    self.judge(&url, kind, page.nofollow, is_seed).err().map(|reason| (reason.name(), reason.detail()))
-                }
+                _ => self.judge(&url, kind, page.nofollow, is_seed).err().map(in_words),
             };
-            links.push(Link { url, kind, skipped });
+            let is_checked = self.spec.frontier().checks_external && skipped == Some((Reason::Scope.name(), None));
+            links.push(match is_checked {
+                true => Link { skipped: self.boundary.judge_anywhere(&url).err().map(in_words), url, kind: "check" },
+                false => Link { url, kind, skipped },
+            });
         }
         links
     }

@@ -21,14 +21,31 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// Standard output if no file is named.
-    pub fn of(options: &OutputOptions) -> Result<Self> {
+    /// With `needs_records`, they go to standard output if no file is named for them.
+    pub fn of(options: &OutputOptions, needs_records: bool) -> Result<Self> {
         let named = Vec::from_iter(options.output.iter().chain(&options.broken_links));
-        if let Some((_, path)) = named.iter().enumerate().find(|(at, path)| named[..*at].contains(path)) {
-            return Err(Error::Usage(format!("{} is named twice as an output", path.display())));
+        let whole = |path: &Path| std::path::absolute(path).unwrap_or_default();
+        for (at, path) in named.iter().enumerate() {
+            let others = named[..at].iter().chain(&named[at + 1..]);
+            match others.map(|other| whole(other)).find(|other| whole(path).starts_with(other)) {
+                Some(other) if other == whole(path) => {
+                    return Err(Error::Usage(format!("the output {} is given twice", path.display())));
+                }
+                Some(_) => {
+                    return Err(Error::Usage(format!(
+                        "{} is inside another output, which is replaced whole",
+                        path.display()
+                    )));
+                }
+                None => {}
+            }
         }
         let claim = |path: &Path| Ok((Target::claim(path)?, trawlnet_export::needs(path).map(holds_files)?));
-        let paths = options.output.iter().map(PathBuf::as_path).chain(named.is_empty().then_some(Path::new("-")));
+        let paths = options
+            .output
+            .iter()
+            .map(PathBuf::as_path)
+            .chain((needs_records && options.output.is_empty()).then_some(Path::new("-")));
         let broken_links = match options.broken_links.as_deref().map(claim).transpose()? {
             Some((_, true)) => return Err(Error::Usage("--broken-links writes a table, such as broken.csv".into())),
             report => report.map(|(target, _)| target),
@@ -50,7 +67,7 @@ impl Claim {
 }
 
 fn holds_files(needs: Needs) -> bool {
-    needs.media || needs.markdown
+    needs != Needs::default()
 }
 
 /// A slow disk or pipe blocks another thread, so Ctrl-C and heartbeats are still heard.
@@ -63,6 +80,14 @@ impl<T: Row + Send + 'static> Outputs<T> {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn have_stdout(&self) -> bool {
+        self.0.iter().any(|(output, _)| !output.can_restart())
+    }
+
+    pub fn hold_files(&self) -> bool {
+        self.0.iter().any(|&(_, holds_files)| holds_files)
     }
 
     pub fn needs(&self) -> Needs {

@@ -32,8 +32,11 @@ pub enum Placed {
 
 impl Destination {
     pub fn claim_file(path: &Path) -> Result<Self, OutputError> {
+        let path = &followed(path)?;
         if path.is_dir() {
             return Err(failed(path)(io::ErrorKind::IsADirectory.into()));
+        } else if path.exists() && !path.is_file() {
+            return Err(failed(path)(io::Error::other("it is no plain file; for a pipe, use standard output")));
         }
         let partial = path.with_added_extension("partial");
         let file = lock(&partial, path)?;
@@ -42,10 +45,7 @@ impl Destination {
 
     pub fn claim_folder(named: &Path) -> Result<Self, OutputError> {
         // Without its last slash, which would hide that it is a link.
-        let mut path = PathBuf::from_iter(named.components());
-        if path.is_symlink() {
-            path = path.canonicalize().map_err(failed(named))?;
-        }
+        let path = followed(&PathBuf::from_iter(named.components()))?;
         if path.file_name().is_none() || is_mount_point(&path) {
             return Err(OutputError::FixedFolder(named.display().to_string()));
         }
@@ -125,6 +125,11 @@ impl Drop for Destination {
             false => fs::remove_file(&self.partial).ok(),
         };
     }
+}
+
+/// A rename would replace the link, and leave what it points at stale.
+fn followed(path: &Path) -> Result<PathBuf, OutputError> {
+    if path.is_symlink() { path.canonicalize().map_err(failed(path)) } else { Ok(path.into()) }
 }
 
 pub fn folder_of(path: &Path) -> &Path {

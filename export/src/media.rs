@@ -1,5 +1,6 @@
 //! What a body is, and which file extension says so.
 
+use infer::MatcherType;
 use trawlnet_extract::Media;
 use trawlnet_proto::Record;
 
@@ -66,19 +67,27 @@ pub struct FileType {
     essence: String,
     /// `None` if the type says nothing that an extension could.
     usual: Option<&'static str>,
+    /// The extension that the body's signature suggests, or one that says little.
+    last_resort: &'static str,
     is_text: bool,
 }
 
 impl FileType {
     pub fn new(record: &Record, body: &[u8]) -> Self {
         let (media, declared) = (of(record, body), record.content_type.as_deref());
+        let signed = infer::get(body)
+            .filter(|kind| kind.matcher_type() != MatcherType::Text && Media::sniff(body) == Media::Other);
         let essence = match Media::declared(declared) {
+            // What a script sends when it names no type.
+            Some(Media::Html) if let Some(kind) = signed => kind.mime_type(),
             None if media == Media::Html => "text/html",
             None => "",
             Some(_) => record.content_type().split([';', ',']).next().unwrap_or_default().trim_ascii(),
         };
         let essence = essence.to_ascii_lowercase();
-        Self { usual: usual_extension(&essence), essence, is_text: media != Media::Other }
+        let is_text = media != Media::Other;
+        let last_resort = signed.map_or(if is_text { "txt" } else { "bin" }, |kind| kind.extension());
+        Self { usual: usual_extension(&essence), essence, last_resort, is_text }
     }
 
     /// Whether a name may keep this extension.
@@ -98,8 +107,7 @@ impl FileType {
 
     /// The type's own, or else that of the URL.
     pub fn extension<'a>(&self, of_url: Option<&'a str>) -> &'a str {
-        let last_resort = if self.is_text { "txt" } else { "bin" };
-        self.usual.or(of_url.filter(|extension| self.fits(extension))).unwrap_or(last_resort)
+        self.usual.or(of_url.filter(|extension| self.fits(extension))).unwrap_or(self.last_resort)
     }
 }
 

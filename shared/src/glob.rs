@@ -25,6 +25,10 @@ impl UrlPatterns {
         self.0.iter().find(|pattern| fits(&pattern.comparable)).map(|pattern| &*pattern.as_typed)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether one matches, or there are none.
     pub fn admit(&self, url: &str) -> bool {
         self.0.is_empty() || self.find(url).is_some()

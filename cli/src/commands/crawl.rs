@@ -86,7 +86,7 @@ impl Crawl {
         }
         let seeds = Seeds::open(&self.urls, self.seeds.as_deref(), self.url_column).await?;
         let name = self.name.unwrap_or_else(|| seeds.default_name.clone());
-        let claim = if self.detach { None } else { Some(Claim::of(&self.output)?) };
+        let claim = if self.detach { None } else { Some(Claim::of(&self.output, true)?) };
         let request =
             StartRequest { name: name.clone(), spec: Some(spec), fresh: self.fresh, detached: self.detach, cookies };
         let submission = Submission::new(request, seeds);
@@ -155,6 +155,10 @@ async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<(Run,
     let (mut outputs, filter) = claim.begin(&table)?;
     let mut records = Records::new(client, run, outputs.needs(), filter, true);
     let (mut progress, mut dead_end) = (Progress::new(run), None);
+    // Standard output cannot be amended once a listing has given a page more fields.
+    if run.spec().extraction().carries && outputs.have_stdout() {
+        records.hold_back(|reply| progress.show(reply.run(), reply.workers)).await?;
+    }
     let run = loop {
         let run;
         let watch = |reply: &ReadRecordsReply| {
@@ -163,7 +167,7 @@ async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<(Run,
                 dead_end.take().or_else(|| reply.records.iter().find(|record| summary::is_dead_end(record)).cloned());
         };
         (outputs, run) = records.copy_to(outputs, watch).await?;
-        if records.read >= run.tally().records && (!run.is_open() || run.tally().stopped_by.is_some()) {
+        if records.read >= run.tally().records && run.has_stopped() {
             break run;
         }
     };

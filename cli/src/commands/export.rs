@@ -27,7 +27,7 @@ pub struct Export {
 
 impl Export {
     pub async fn run(self) -> Result<()> {
-        let mut claim = Claim::of(&self.output)?;
+        let mut claim = Claim::of(&self.output, self.skipped || self.output.broken_links.is_none())?;
         let client = self.place.resolve()?.client(&self.name).await?;
         let run = client.existing_run(&self.name).await?;
         let (report, mut written) = (claim.broken_links.take(), Vec::new());
@@ -50,7 +50,13 @@ async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<u64> 
     let table = claim.table(run.spec(), run.number)?;
     let (outputs, filter) = claim.begin(&table)?;
     let mut records = Records::new(client, run, outputs.needs(), filter, false);
-    records.copy_all(outputs, run).await?.finish(true).await.map(|_| records.written)
+    let hold_files = outputs.hold_files();
+    records.copy_all(outputs, run).await?.finish(true).await?;
+    if hold_files && records.bodiless > 0 && run.spec().extraction().keep_bodies {
+        let files = counted(records.bodiless, "linked file");
+        say(format_args!("The crawl did not download {files}; with --download files it would have."));
+    }
+    Ok(records.written)
 }
 
 async fn write_skips(client: &Client, run: &Run, claim: Claim) -> Result<u64> {

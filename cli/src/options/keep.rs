@@ -66,7 +66,9 @@ impl Wish {
             "files" => Self::Files,
             "assets" => Self::Assets,
             // Each is a selector too, of an element that no page has.
-            "image" | "pdf" | "file" | "asset" => return Err(format!("write {text}s")),
+            "image" | "pdf" | "file" | "asset" => {
+                return Err(format!("there is no download of the kind {text}; write {text}s"));
+            }
             list if list.split(',').any(|word| ["images", "pdfs", "files", "assets"].contains(&word.trim())) => {
                 return Err("name each kind by itself, like --download images --download pdfs".into());
             }
@@ -142,6 +144,7 @@ impl KeepOptions {
             keep_media: needs.media && (needs.headers || !has_downloads),
             keep_types: self.download.iter().filter_map(Wish::media_type).map(Into::into).collect(),
             has_downloads,
+            carries: recipe.carries(),
             with_assets: self.download.iter().any(|wish| matches!(wish, Wish::Assets)),
             seed_columns: Vec::new(),
         })

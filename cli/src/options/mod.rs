@@ -153,6 +153,11 @@ impl CrawlOptions {
         if self.follow.contains(&Source::None) && self.follow.iter().any(|&source| source != Source::None) {
             return Err(Error::Usage("--follow none cannot go with other sources".into()));
         }
+        if self.check_external && !self.follow.contains(&Source::Links) {
+            return Err(Error::Usage(
+                "--check-external needs links followed; --max-depth 0 checks just the seeds' own".into(),
+            ));
+        }
         let scope = match self.scope {
             Scope::Path => trawlnet_proto::Scope::Path,
             Scope::Host => trawlnet_proto::Scope::Host,

@@ -3,9 +3,10 @@
 use std::{ops::Range, path::PathBuf};
 
 use clap::Args;
+use foldhash::HashSet;
 use trawlnet_export::{Needs, Selection};
 use trawlnet_proto::Record;
-use trawlnet_shared::glob::UrlPatterns;
+use trawlnet_shared::{glob::UrlPatterns, identity::Fingerprint, traps};
 
 use crate::{error::Result, values};
 
@@ -59,13 +60,19 @@ impl OutputOptions {
     }
 
     pub fn filter(&self) -> RecordFilter {
-        RecordFilter { statuses: self.only_status.concat(), urls: UrlPatterns::new(&self.only_url) }
+        RecordFilter {
+            statuses: self.only_status.concat(),
+            urls: UrlPatterns::new(&self.only_url),
+            files: HashSet::default(),
+        }
     }
 }
 
 pub struct RecordFilter {
     statuses: Vec<Range<u32>>,
     pub urls: UrlPatterns,
+    /// The downloads of the pages that `urls` admits.
+    files: HashSet<Fingerprint>,
 }
 
 impl RecordFilter {
@@ -73,10 +80,19 @@ impl RecordFilter {
         self.admits_status(record) && self.urls.admit(&record.url)
     }
 
-    /// Whether it is a download of a page that is admitted.
     pub fn admits_as_file(&self, record: &Record) -> bool {
-        let asker = record.note.as_ref().and_then(|note| note.asked_by.as_ref());
-        self.admits_status(record) && asker.is_some_and(|page| self.urls.admit(&page.url))
+        !self.files.is_empty() && self.admits_status(record) && self.files.contains(&Fingerprint::of(&record.url))
+    }
+
+    /// Notes the downloads of a record that is admitted, and where they lead. Returns whether any was new.
+    pub fn note_files(&mut self, record: &Record, dropped_parameters: &[String]) -> bool {
+        let (known, is_file) = (self.files.len(), self.files.contains(&Fingerprint::of(&record.url)));
+        let downloads =
+            record.leads.iter().flat_map(|leads| &leads.downloads).filter(|_| is_file || self.urls.admit(&record.url));
+        self.files
+            .extend(downloads.map(|file| Fingerprint::of(&traps::without_parameters(&file.url, dropped_parameters))));
+        self.files.extend(record.redirect.as_deref().filter(|_| is_file).map(Fingerprint::of));
+        self.files.len() > known
     }
 
     fn admits_status(&self, record: &Record) -> bool {

@@ -45,9 +45,7 @@ impl Project {
             false => from_toml(&text, keys),
         };
         let project = read.map_err(|(line, problem)| {
-            let has_curly_quotes =
-                text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains(['“', '”', '‘', '’']));
-            let hint = if has_curly_quotes { "; note that only straight quotes delimit text" } else { "" };
+            let hint = hint(text.lines().nth(line.saturating_sub(1)).unwrap_or_default(), &problem);
             Error::Usage(format!("{name}, line {line}: {}{hint}", keys::with_suggestion(&problem)))
         })?;
         project.recipe.columns().map_err(|problem| Error::Usage(format!("{name}: {problem}")))?;
@@ -85,6 +83,19 @@ impl Project {
         if options.download.is_empty() {
             options.download = std::mem::take(&mut self.downloads);
         }
+    }
+}
+
+/// For the slips that a parser describes in its own terms.
+fn hint(line: &str, problem: &str) -> &'static str {
+    if line.contains(['“', '”', '‘', '’']) {
+        "; note that only straight quotes delimit text"
+    } else if line.trim_start().starts_with("[rule") && problem.contains("sequence") {
+        "; open each rule with [[rule]]"
+    } else if line.contains('\\') && problem.contains("escape") {
+        "; double the backslash, or in TOML use 'single quotes'"
+    } else {
+        ""
     }
 }
 

@@ -87,3 +87,37 @@ fn a_crawl_without_what_an_output_needs_is_refused_before_any_request() {
     user.ok(&format!("crawl {} --name n", site.url("/")));
     user.run("export n -o pages.md/").expect(2, "--with markdown");
 }
+
+#[test]
+fn a_shared_file_belongs_to_every_row_and_page_that_asks_for_it() {
+    let site = Site::of([
+        ("/", Reply::links(["a", "b"])),
+        ("/a", Reply::html("<p><img src=old></p><p><img src=old></p><p><img src=own.pdf>")),
+        ("/b", Reply::html("<p><img src=old>")),
+        ("/old", Reply::redirect(301, "/shared")),
+        ("/shared", Reply::of("application/octet-stream", b"\x89PNG\r\n\x1a\n")),
+        ("/own.pdf", pdf()),
+    ]);
+    let user = User::new();
+    user.write("p.toml", "no_bodies = true\n[[rule]]\nrows = 'p'\ndownload = 'img'\nfields.text = ':scope'");
+    user.ok(&format!("crawl {} --name n --project p.toml --only-url /b -o b/", site.url("/")));
+    assert_eq!(user.read("b/index.csv").lines().count(), 2);
+    assert!(user.path("b/shared.png").exists());
+    user.ok("export n --only-url /a --columns text,downloads -o a.csv");
+    assert_eq!(user.read("a.csv").matches("/old").count(), 2);
+}
+
+#[test]
+fn files_are_all_that_is_no_page() {
+    let site = Site::of([
+        ("/", Reply::links(["notes", "empty.pdf", "a.tar.gz", "page"])),
+        ("/notes", Reply::text("text")),
+        ("/empty.pdf", Reply::of("application/pdf", "")),
+        ("/a.tar.gz", Reply::of("application/gzip", "\0")),
+        ("/page", Reply::leaf()),
+    ]);
+    let user = User::new();
+    user.ok(&format!("crawl {} --download files --no-bodies -o f/", site.url("/")));
+    let names = sorted(user.read("f/index.csv").lines().skip(1).map(|line| line.split(',').next().unwrap().to_owned()));
+    assert_eq!(names, ["notes.txt", "x.pdf", "x.tar.gz"]);
+}

@@ -90,3 +90,17 @@ fn compressed_outputs_hold_the_same_lines() {
     );
     assert_eq!(zstd::decode_all(open("a.jsonl.zst")).unwrap(), user.read("a.jsonl").as_bytes());
 }
+
+#[test]
+fn outputs_may_be_links_but_may_not_overlap() {
+    let (site, user) = (Site::tree(2, 0), User::new());
+    let crawl = format!("crawl {}", site.url("/"));
+    user.run(&format!("{crawl} -o a.csv -o ./a.csv")).expect(2, "given twice");
+    user.run(&format!("{crawl} -o d/ -o d/a.csv")).expect(2, "inside another output");
+    user.write("real.jsonl", "earlier");
+    std::os::unix::fs::symlink("real.jsonl", user.path("link.jsonl")).unwrap();
+    user.ok(&format!("{crawl} -o link.jsonl -o d/"));
+    assert!(user.path("link.jsonl").is_symlink() && user.read("real.jsonl").lines().count() == 2);
+    user.write("d/.DS_Store", "");
+    user.ok(&format!("{crawl} -o d/"));
+}

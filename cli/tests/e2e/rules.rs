@@ -1,8 +1,10 @@
 //! Rules: which links are followed, rows, and values that travel.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
-use crate::support::{Cluster, Reply, Site, User};
+use crate::support::{Cluster, Reply, Site, User, sorted};
 
 #[test]
 fn the_first_rule_that_matches_chooses_links_rows_and_fields() {
@@ -62,9 +64,10 @@ fn pagination_uses_no_depth_and_stays_in_scope() {
 fn a_listing_s_values_reach_the_detail_page_by_any_way_and_at_any_time() {
     let listing = "<li><a href=moved></a><b>1</b><li><a href=early></a><b>2</b><li><a href=own></a><b>3</b>";
     let site = Site::of([
-        ("/", Reply::links(["early", "list"])),
+        ("/", Reply::links(["early", "moved", "list"])),
         ("/list", Reply::html(listing).after_ms(400)),
-        ("/moved", Reply::redirect(301, "/new")),
+        ("/moved", Reply::redirect(301, "/again")),
+        ("/again", Reply::redirect(301, "/new")),
         ("/new", Reply::leaf()),
         ("/early", Reply::leaf()),
         ("/own", Reply::html("<b>its own</b>")),
@@ -74,8 +77,12 @@ fn a_listing_s_values_reach_the_detail_page_by_any_way_and_at_any_time() {
         "p.toml",
         "[[rule]]\nmatch = '/list'\ncarry = { each = 'li', link = 'a', fields.n = 'b' }\n[[rule]]\nfields.n = 'b'",
     );
-    user.ok(&format!("crawl {} --project p.toml --per-domain 4 -o out.jsonl", site.url("/")));
-    let records: Vec<Value> = user.read("out.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let records =
+        user.ok(&format!("crawl {} --project p.toml --per-domain 4 -o - -o out.jsonl", site.url("/"))).records();
+    assert_eq!(
+        records,
+        Vec::from_iter(user.read("out.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()))
+    );
     let value = |path| &records.iter().find(|record| record["url"] == site.url(path)).unwrap()["fields"]["n"];
     assert_eq!(["/new", "/early", "/own"].map(value), ["1", "2", "its own"]);
 }
@@ -103,4 +110,56 @@ fn no_depth_of_nesting_stops_a_crawl() {
     assert_eq!(crawled.record(&site.url("/deep"))["fields"]["a"], "deep");
     let deeper = crawled.record(&site.url("/deeper"));
     assert!(deeper["status"] == 200 || deeper["error"].as_str().unwrap().starts_with("too_complex"));
+}
+
+#[test]
+fn xhtml_s_empty_elements_end_where_they_stand() {
+    let page = "<html><head><title/><script src='s.js'/></head><body><h1/>x<table><tr><td>cell</td></tr></table><a href='next'/></body></html>";
+    let site = Site::of([("/", Reply::of("application/xhtml+xml", page))]);
+    let crawled = User::new().ok(&format!("crawl {} --field h=h1 --field 'c=table > tr > td'", site.url("/")));
+    assert_eq!(crawled.paths(), ["/", "/next"]);
+    assert_eq!(crawled.record(&site.url("/"))["fields"], json!({"h": "", "c": "cell"}));
+}
+
+/// Page `n` is at `/n`, on another host if `n` is a multiple of four.
+fn random_site(seed: u64) -> Site {
+    Site::serve(move |hit| {
+        let Ok(page) = hit.path[1..].parse::<u64>() else { return Reply::status(404) };
+        let (mut rng, port) =
+            (fastrand::Rng::with_seed(seed * 100 + page), hit.header("host").unwrap().rsplit(':').next().unwrap());
+        let url = |n: u64| format!("http://{}.test:{port}/{n}", if n.is_multiple_of(4) { "cdn" } else { "site" });
+        let reply = match rng.u8(..8) {
+            0 | 1 if page > 1 => Reply::of("image/png", "\0"),
+            2 if page > 1 => Reply::redirect(302, &url(rng.u64(page + 1..page + 9))),
+            _ => Reply::html(String::from_iter((0..5).map(|_| {
+                let class = rng.choice(["plain", "plain", "plain", "file", "file", "item", "next"]).unwrap();
+                format!("<a class={class} href={}>{page}</a>", url(rng.u64(1..40)))
+            }))),
+        };
+        reply.after_ms(fastrand::u64(..4).pow(3))
+    })
+}
+
+#[test]
+fn pages_files_and_carried_values_do_not_depend_on_timing() {
+    let user = User::new();
+    let rule =
+        "next = '.next'\ndownload = '.file'\ncarry = { each = '.item', link = ':scope', fields.from = ':scope' }";
+    user.write(
+        "p.toml",
+        format!("resolve = '*.test=127.0.0.1'\ndelay = 0\nno_bodies = true\nfollow = 'links'\n[[rule]]\n{rule}"),
+    );
+    for seed in 0..std::env::var("SITES").map_or(8, |count| count.parse().unwrap()) {
+        let (site, limit) =
+            (random_site(seed), ["", "--max-depth 1", "--max-depth 2", "--check-external"][seed as usize % 4]);
+        let [one, other] = [1, 16].map(|in_flight| {
+            let flags =
+                format!("--project p.toml {limit} --per-domain {in_flight} --columns url,status,from -o - -o files/");
+            let crawled = user.ok(&format!("crawl {} {flags}", site.url_at("site.test", "/1")));
+            let files =
+                sorted(user.read("files/index.csv").lines().map(|line| line.split(',').nth(1).unwrap().to_owned()));
+            BTreeSet::from_iter(crawled.stdout.lines().map(String::from).chain(files))
+        });
+        assert_eq!(Vec::from_iter(one.symmetric_difference(&other)), [""; 0], "seed {seed}");
+    }
 }

@@ -107,7 +107,11 @@ impl Frontier {
     pub(super) fn consider(&mut self, key: Fingerprint, mut offer: Offer, recall: Recall) {
         let rank = offer.rank_to_remember();
         if let Some(remark) = offer.remark.take_if(|_| !matches!(recall, Recall::Unsure)) {
-            self.remarks.push(Pending { about: key, remark: *remark, is_late: !matches!(recall, Recall::Never) });
+            let late = match recall {
+                Recall::Seen(known) => Some(Shortcut { rank: rank.min(known), parent: offer.parent.clone() }),
+                _ => None,
+            };
+            self.remarks.push(Pending { about: key, remark: *remark, late });
         }
         match recall {
             Recall::Unsure => self.unsure.push((key, offer)),

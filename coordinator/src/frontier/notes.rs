@@ -6,7 +6,7 @@ use trawlnet_proto::Note;
 use trawlnet_shared::identity::Fingerprint;
 
 use super::Frontier;
-use crate::store::{Result, Store};
+use crate::store::{Rank, Result, Shortcut, Store};
 
 pub enum Remark {
     Said(Note),
@@ -17,8 +17,8 @@ pub enum Remark {
 pub struct Pending {
     pub about: Fingerprint,
     pub remark: Remark,
-    /// The URL was seen before, so it may have a note, and a record.
-    pub is_late: bool,
+    /// Present if the URL was seen before, so that it may have a note, and a record: its best path.
+    pub late: Option<Shortcut>,
 }
 
 impl Frontier {
@@ -28,7 +28,8 @@ impl Frontier {
     }
 
     pub(super) fn settle_notes(&mut self, store: &mut Store) -> Result<()> {
-        let mut wanted = Vec::from_iter(self.remarks.iter().filter(|remark| remark.is_late).map(|remark| remark.about));
+        let mut wanted =
+            Vec::from_iter(self.remarks.iter().filter(|remark| remark.late.is_some()).map(|remark| remark.about));
         wanted.extend(self.remarks.iter().filter_map(|pending| match pending.remark {
             Remark::Inherited(from) => Some(from),
             Remark::Said(_) => None,
@@ -36,7 +37,7 @@ impl Frontier {
         wanted.sort_unstable();
         wanted.dedup();
         let stored = store.notes(self.run.id, &wanted)?;
-        for Pending { about, remark, is_late } in std::mem::take(&mut self.remarks) {
+        for Pending { about, remark, late } in std::mem::take(&mut self.remarks) {
             let known = |key| self.changes.notes.get(&key).or_else(|| stored.get(&key));
             let note = match remark {
                 Remark::Said(note) => Some(note),
@@ -45,7 +46,15 @@ impl Frontier {
             let Some(note) = note.map(|note| merge(known(about), note)) else { continue };
             if known(about) != Some(&note) {
                 let tally = self.tally();
-                (tally.has_notes, tally.late_notes) = (true, tally.late_notes + u64::from(is_late));
+                (tally.has_notes, tally.late_notes) = (true, tally.late_notes + u64::from(late.is_some()));
+                // If the URL has redirected already, the review of shortcuts hands the note on.
+                let is_from_a_page = note.carried.is_some() || note.asked_by.is_some();
+                if let Some(path) =
+                    late.filter(|path| is_from_a_page && (Rank(0)..Rank::UNREACHED).contains(&path.rank))
+                {
+                    tally.has_shortcuts = true;
+                    self.changes.shortcuts.entry(about).or_insert(path);
+                }
                 if self.changes.notes.insert(about, note).is_none() && stored.contains_key(&about) {
                     self.changes.replaced_notes.push(about);
                 }

@@ -13,6 +13,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::csv::write_line;
 
 pub const NAME: &str = "index.csv";
+/// Left in any folder that someone has looked at.
+const FILE_MANAGERS_OWN: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
 const HEADINGS: [&str; 6] = ["file", "url", "content_type", "size", "page", "row"];
 
 pub struct Manifest(csv::Writer<File>);
@@ -53,6 +55,8 @@ pub fn unlisted_file(folder: &Path) -> io::Result<Option<String>> {
         let (name, kind) = (format!("{prefix}{}", entry.file_name().display()), entry.file_type()?);
         if kind.is_dir() {
             open.push((name + "/", fs::read_dir(entry.path())?));
+        } else if FILE_MANAGERS_OWN.iter().any(|&own| entry.file_name() == own) {
+            continue;
         } else if !kind.is_file() || !listed.contains(&xxh3_64(name.as_bytes())) {
             return Ok(Some(name));
         }

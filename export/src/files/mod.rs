@@ -35,13 +35,19 @@ pub enum Layout {
     Mirror,
     /// Every page's Markdown, likewise.
     Markdown,
-    /// What is not a page, side by side.
+    /// What pages asked for, and linked files that are no text, side by side.
     Downloads,
+    /// The same, with all that is no page.
+    Files,
 }
 
 impl Layout {
     pub fn of_zip(extraction: &Extraction) -> Self {
-        if extraction.has_downloads && !extraction.with_assets { Self::Downloads } else { Self::Mirror }
+        match extraction.has_downloads && !extraction.with_assets {
+            true if extraction.keep_types.iter().any(String::is_empty) => Self::Files,
+            true => Self::Downloads,
+            false => Self::Mirror,
+        }
     }
 
     pub fn of_folder(extraction: &Extraction) -> Self {
@@ -59,14 +65,19 @@ impl Layout {
             return Ok(Some((Wish::for_markdown(&url()?), front_matter::above(record, &markdown).into_bytes())));
         }
         let asked_by = record.note.as_ref().and_then(|note| note.asked_by.as_ref());
-        let is_wanted = |media| self == Self::Mirror || asked_by.is_some() || media == Media::Other;
-        if record.body.is_empty() || !Media::declared(record.content_type.as_deref()).is_none_or(is_wanted) {
+        let is_wanted = |media| {
+            asked_by.is_some()
+                || matches!((self, media), (Self::Mirror, _) | (_, Media::Other) | (Self::Files, Media::Text))
+        };
+        if record.lacks_body() || !Media::declared(record.content_type.as_deref()).is_none_or(is_wanted) {
             return Ok(None);
         }
         let body = packed::unpack(&record.body)?;
         let file_type = FileType::new(record, &body);
         let wish = match self {
-            Self::Downloads => Wish::for_download(&url()?, asked_by.map_or("", |asked| &asked.name), &file_type),
+            Self::Downloads | Self::Files => {
+                Wish::for_download(&url()?, asked_by.map_or("", |asked| &asked.name), &file_type)
+            }
             _ => Wish::for_mirror(&url()?, &file_type),
         };
         Ok(is_wanted(media::of(record, &body)).then_some((wish, body)))

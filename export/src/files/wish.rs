@@ -47,6 +47,8 @@ impl Wish {
                 (stem, Some(said)) if said.eq_ignore_ascii_case(extension) || file_type.is_called(said) => (stem, said),
                 _ => (given, extension),
             };
+            let stem =
+                &format!("{stem}{}", if segment.contains(".tar.") && !stem.ends_with(".tar") { ".tar" } else { "" });
             // A title with a colon or a question mark is ordinary, and stays unmarked.
             let mut file = Part::new(stem, Some(extension), url.as_str());
             file.is_marked = false;

@@ -163,5 +163,12 @@ fn json_of<'r>(value: impl Serialize) -> io::Result<Cell<'r>> {
 }
 
 fn urls_of<'d, 'r>(downloads: impl IntoIterator<Item = &'d Download>) -> Cell<'r> {
-    Cell::Lines(downloads.into_iter().flat_map(|download| [&download.url, "\n"]).collect())
+    let mut seen = foldhash::HashSet::default();
+    Cell::Lines(
+        downloads
+            .into_iter()
+            .filter(|download| seen.insert(&download.url))
+            .flat_map(|download| [&download.url, "\n"])
+            .collect(),
+    )
 }

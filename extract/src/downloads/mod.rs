@@ -39,7 +39,7 @@ pub(crate) enum Reach {
 pub(crate) struct Files<'a> {
     reader: &'a Reader<'a>,
     list: Vec<FileLink>,
-    seen: HashSet<String>,
+    seen: HashSet<(String, u32)>,
 }
 
 /// A file, by its place in the list, that has yet to find its name.
@@ -146,9 +146,9 @@ impl<'a> Files<'a> {
         self.reader.keep(self.list[place].name.len())
     }
 
-    /// Returns the file's place in the list, unless it cannot be fetched or is there already.
+    /// Returns the file's place in the list, unless it cannot be fetched or is there already for that row.
     fn add(&mut self, reference: &str, row: u32) -> Result<Option<usize>, Limit> {
-        let Some(url) = self.reader.file(reference)?.filter(|url| self.seen.insert(url.clone())) else {
+        let Some(url) = self.reader.file(reference)?.filter(|url| self.seen.insert((url.clone(), row))) else {
             return Ok(None);
         };
         self.reader.keep(url.len())?;

@@ -107,6 +107,10 @@ impl Recipe {
         !self.download.is_empty() || self.rule.iter().any(|rule| !rule.download.is_empty())
     }
 
+    pub fn carries(&self) -> bool {
+        self.rule.iter().any(|rule| rule.carry.is_some())
+    }
+
     /// Whether some rule names links to follow.
     pub fn chooses_links(&self) -> bool {
         self.rule.iter().any(Rule::chooses_links)

@@ -134,6 +134,11 @@ impl Table for FieldTable {
 
 impl Table for DownloadTable {
     fn from_selector(selector: &str) -> Result<Self, String> {
+        if let kind @ ("images" | "pdfs" | "files" | "assets") = selector.trim() {
+            return Err(format!(
+                "`{kind}` holds for every page, so it goes above the first table; in a rule, write a selector such as \"img\""
+            ));
+        }
         Ok(DownloadTable { css: Some(selector.parse()?), ..Self::default() })
     }
 

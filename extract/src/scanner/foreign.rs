@@ -113,7 +113,7 @@ fn often_wraps_an_image(name: &[u8]) -> bool {
 }
 
 #[rustfmt::skip]
-fn is_void(name: &[u8]) -> bool {
+pub(crate) fn is_void(name: &[u8]) -> bool {
     matches!(
         name,
         b"area" | b"base" | b"br" | b"col" | b"embed" | b"hr" | b"img" | b"input" | b"link" | b"meta" | b"source"

@@ -12,6 +12,7 @@ mod tokenizer;
 
 use self::foreign::ForeignContent;
 pub(crate) use self::foreign::ends_foreign_content;
+pub(crate) use self::foreign::is_void;
 pub(crate) use self::search::find_any;
 pub(crate) use self::tag::{Attribute, Attributes, Tag};
 pub(crate) use self::tokenizer::{Token, Tokenizer};

@@ -65,12 +65,6 @@ impl Network {
         if let Some((_, verdict)) = last_test.filter(|(then, _)| then.elapsed() < FRESH) {
             return verdict;
         }
-        // A refusal has crossed the network too.
-        let is_reachable = async |witness| {
-            let connecting = timeout(TEST_TIMEOUT, TcpStream::connect(witness)).await;
-            connecting
-                .is_ok_and(|connected| connected.err().is_none_or(|error| error.kind() == ErrorKind::ConnectionRefused))
-        };
         let verdict = !witnesses.is_empty() && !join_all(witnesses.into_iter().map(is_reachable)).await.contains(&true);
         if verdict && !last_test.is_some_and(|(_, was_offline)| was_offline) {
             tracing::warn!("the network seems to be down; crawling waits for it, with nothing lost");
@@ -82,4 +76,10 @@ impl Network {
     fn history(&self) -> MutexGuard<'_, History> {
         self.history.lock().expect("no panic holds it")
     }
+}
+
+/// A refusal has crossed the network too.
+async fn is_reachable(witness: SocketAddr) -> bool {
+    let connecting = timeout(TEST_TIMEOUT, TcpStream::connect(witness)).await;
+    connecting.is_ok_and(|connected| connected.err().is_none_or(|error| error.kind() == ErrorKind::ConnectionRefused))
 }

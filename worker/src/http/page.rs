@@ -1,6 +1,12 @@
 //! Which bodies are downloaded, and the answer that each then gives.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
 
 use bytes::Bytes;
 use http::{HeaderMap, header::REFRESH};
@@ -22,6 +28,8 @@ use super::{
 /// A larger page would hold up other requests for milliseconds, so it is read on another thread.
 const MAX_INLINE_BYTES: usize = 1 << 20;
 const MAX_INLINE_DOM_BYTES: usize = 128 << 10;
+/// A small page can be costly too. After one that took this long, no DOM is built where requests wait for it.
+const MAX_INLINE_DOM_TIME: Duration = Duration::from_millis(10);
 const USUAL_COMPRESSION: usize = 8;
 
 pub static CORES: LazyLock<Semaphore> =
@@ -44,6 +52,7 @@ pub struct PageReader {
     keeps_media: bool,
     kept_types: Vec<String>,
     max_body: usize,
+    has_met_costly_page: AtomicBool,
 }
 
 impl PageReader {
@@ -56,6 +65,7 @@ impl PageReader {
             keeps_media: extraction.keep_media,
             kept_types: extraction.keep_types.clone(),
             max_body: spec.access().max_body_bytes as usize,
+            has_met_costly_page: false.into(),
         })
     }
 
@@ -113,8 +123,13 @@ impl PageReader {
         let rule = self.findings.rule_for(url.as_str());
         let page = RawPage { url, headers, media, purpose, rule, raw: download.take() };
         let likely_size = page.raw.len() * if is_encoded { USUAL_COMPRESSION } else { 1 };
-        if likely_size <= if self.findings.builds_dom(rule) { MAX_INLINE_DOM_BYTES } else { MAX_INLINE_BYTES } {
+        let builds_dom = self.findings.builds_dom(rule);
+        if !builds_dom && likely_size <= MAX_INLINE_BYTES {
             return self.read_here(answer, page);
+        } else if likely_size <= MAX_INLINE_DOM_BYTES && !self.has_met_costly_page.load(Relaxed) {
+            let (began, answer) = (Instant::now(), self.read_here(answer, page));
+            self.has_met_costly_page.fetch_or(began.elapsed() > MAX_INLINE_DOM_TIME, Relaxed);
+            return answer;
         }
         let (reader, core) = (self.clone(), CORES.acquire().await);
         let reading = tokio::task::spawn_blocking(move || (reader.read_here(answer, page), core).0);

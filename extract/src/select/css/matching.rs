@@ -5,7 +5,7 @@ use std::iter::successors;
 use foldhash::HashMap;
 
 use super::{Among, Chain, Combinator, Compound, Nth, Operator, Test};
-use crate::dom::{Kind, Node};
+use crate::dom::{Kind, Name, Node};
 use crate::limits::Limit;
 use crate::select::{any, attribute, has_word, scope_element, string_value};
 
@@ -68,7 +68,10 @@ impl<'d> Matcher<'d> {
                 (outcome @ (Outcome::Match | Outcome::NorAnyAncestor), _)
                 | (outcome @ Outcome::NorEarlierSiblings, Combinator::LaterSibling)
                 | (outcome, Combinator::NextSibling) => break outcome,
-                (_, Combinator::Child) => break Outcome::NorEarlierSiblings,
+                // As in lxml, `table > tr` needs no `tbody` that the page did not write.
+                (_, Combinator::Child) if !(node.is_implied() && node.known_name() == Name::Tbody) => {
+                    break Outcome::NorEarlierSiblings;
+                }
                 _ => candidate = next(node)?,
             }
         };

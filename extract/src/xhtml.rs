@@ -1,0 +1,23 @@
+//! XHTML is read as HTML, in which `<script/>` would open a script that takes the rest of the page.
+
+use std::borrow::Cow;
+
+use crate::scanner::{Tokenizer, is_void};
+
+/// Gives each empty element that HTML would leave open its end tag.
+pub(crate) fn as_html<'b>(body: &'b [u8], content_type: Option<&str>) -> Cow<'b, [u8]> {
+    const TYPE: &str = "application/xhtml+xml";
+    if !content_type.and_then(|media| media.get(..TYPE.len())).is_some_and(|media| media.eq_ignore_ascii_case(TYPE)) {
+        return body.into();
+    }
+    let (mut html, mut copied, mut tokenizer) = (Vec::with_capacity(body.len()), 0, Tokenizer::new(body));
+    while let Some(tag) = tokenizer.next_tag(|| true) {
+        if tag.is_self_closing && !tag.is_end && !is_void(tag.name) {
+            let end = tokenizer.position();
+            html.extend([&body[copied..end - "/>".len()], b"></", tag.name, b">"].concat());
+            copied = end;
+        }
+    }
+    html.extend(&body[copied..]);
+    html.into()
+}
