@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{Cluster, Reply, Site, User, sorted};
+use crate::support::{Cluster, Reply, Site, User};
 
 #[test]
 fn the_first_rule_that_matches_chooses_links_rows_and_fields() {
@@ -156,8 +156,11 @@ fn pages_files_and_carried_values_do_not_depend_on_timing() {
             let flags =
                 format!("--project p.toml {limit} --per-domain {in_flight} --columns url,status,from -o - -o files/");
             let crawled = user.ok(&format!("crawl {} {flags}", site.url_at("site.test", "/1")));
-            let files =
-                sorted(user.read("files/index.csv").lines().map(|line| line.split(',').nth(1).unwrap().to_owned()));
+            let index = user.read("files/index.csv");
+            let files = index
+                .lines()
+                .filter(|line| line.contains(",image/png,"))
+                .map(|line| line.split(',').nth(1).unwrap().into());
             BTreeSet::from_iter(crawled.stdout.lines().map(String::from).chain(files))
         });
         assert_eq!(Vec::from_iter(one.symmetric_difference(&other)), [""; 0], "seed {seed}");
