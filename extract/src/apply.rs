@@ -8,7 +8,8 @@ use crate::limits::Limit;
 use crate::links::Chosen;
 use crate::meta;
 use crate::reader::{Reader, node_of};
-use crate::recipe::{Query, Recipe, Rule};
+use crate::recipe::{Recipe, Rule};
+use crate::select::Selector;
 use crate::within::Within;
 
 pub(crate) struct Application<'a, 'd> {
@@ -48,11 +49,11 @@ impl<'d> Application<'_, 'd> {
         Ok(())
     }
 
-    fn scopes(&self, selector: &Query) -> Result<Vec<Node<'d>>, Limit> {
+    fn scopes(&self, selector: &Selector) -> Result<Vec<Node<'d>>, Limit> {
         Ok(selector.select(self.root, usize::MAX)?.iter().filter_map(node_of).collect())
     }
 
-    fn links<'s>(&self, selectors: impl Iterator<Item = &'s Query>) -> Result<Chosen, Limit> {
+    fn links<'s>(&self, selectors: impl Iterator<Item = &'s Selector>) -> Result<Chosen, Limit> {
         let mut chosen = Chosen::default();
         for selector in selectors {
             chosen.add(self.reader, &selector.select(self.root, usize::MAX)?)?;

@@ -13,8 +13,8 @@ pub(crate) use self::sources::{LAZY_SOURCES, image};
 use crate::dom::Node;
 use crate::limits::{self, Limit};
 use crate::reader::{Reader, node_of};
-use crate::recipe::{DownloadTable, Query};
-use crate::select::Item;
+use crate::recipe::DownloadTable;
+use crate::select::{Item, Selector};
 use crate::within::Within;
 
 /// A file that a page asks for.
@@ -77,12 +77,12 @@ impl<'a> Files<'a> {
         let (selector, name) = (download.selector(), download.name.as_deref());
         let within = Within::new(selector, root);
         let (mut rows_have_files, mut rows_have_names, mut unnamed) = (false, false, Vec::new());
-        for (number, &row) in (1..).zip(rows).filter(|_| !selector.is_absolute) {
+        for (number, &row) in (1..).zip(rows).filter(|_| !selector.is_absolute()) {
             let items = within.select(row)?;
             rows_have_files |= !items.is_empty();
             let files = self.add_items(&items, row, |_| number, name)?;
             match name {
-                Some(name) if !name.is_absolute && self.name_nearest(name, row, &files)? => rows_have_names = true,
+                Some(name) if !name.is_absolute() && self.name_nearest(name, row, &files)? => rows_have_names = true,
                 _ => unnamed.extend(files),
             }
         }
@@ -109,7 +109,7 @@ impl<'a> Files<'a> {
         items: &[Item<'d>],
         scope: Node<'d>,
         row_of: impl Fn(Node<'d>) -> u32,
-        name: Option<&Query>,
+        name: Option<&Selector>,
     ) -> Result<Vec<Unnamed<'d>>, Limit> {
         let row = Some(scope).filter(|scope| scope.is_element());
         let relative = |node| name.map_or(Ok(None), |name| names::relative(name, node, row));
@@ -134,7 +134,7 @@ impl<'a> Files<'a> {
     }
 
     /// Returns whether the scope has any name.
-    fn name_nearest(&mut self, name: &Query, scope: Node<'_>, files: &[Unnamed<'_>]) -> Result<bool, Limit> {
+    fn name_nearest(&mut self, name: &Selector, scope: Node<'_>, files: &[Unnamed<'_>]) -> Result<bool, Limit> {
         let nodes: Vec<Node> = files.iter().map(|file| file.node).collect();
         let Some(names) = names::nearest(name, scope, &nodes)? else { return Ok(false) };
         files.iter().zip(names).try_for_each(|(file, name)| self.name(file.place, &name))?;

@@ -8,8 +8,7 @@ use super::nearest;
 use crate::dom::Node;
 use crate::limits::Limit;
 use crate::reader::{node_of, pay_for, string};
-use crate::recipe::Query;
-use crate::select::Item;
+use crate::select::{Item, Selector};
 
 /// A name, which any number of files may share, and where it is.
 type Name<'d> = (Option<Node<'d>>, Rc<str>);
@@ -27,8 +26,8 @@ pub(super) fn of_link(node: Node<'_>) -> Result<String, Limit> {
 ///
 /// An expression such as `concat(td[1], '-', td[2])` has a value wherever it starts, so if it makes more of the node's
 /// row, it was meant for the row.
-pub(super) fn relative(selector: &Query, node: Node<'_>, row: Option<Node<'_>>) -> Result<Option<String>, Limit> {
-    if selector.is_absolute {
+pub(super) fn relative(selector: &Selector, node: Node<'_>, row: Option<Node<'_>>) -> Result<Option<String>, Limit> {
+    if selector.is_absolute() {
         return Ok(None);
     }
     let items = selector.select(node, 1)?;
@@ -44,7 +43,7 @@ pub(super) fn relative(selector: &Query, node: Node<'_>, row: Option<Node<'_>>) 
 }
 
 /// For each file, the nearest of the selector's matches in the scope. `None` if it has no match there.
-pub(super) fn nearest(selector: &Query, scope: Node<'_>, files: &[Node<'_>]) -> Result<Option<Vec<Rc<str>>>, Limit> {
+pub(super) fn nearest(selector: &Selector, scope: Node<'_>, files: &[Node<'_>]) -> Result<Option<Vec<Rc<str>>>, Limit> {
     let items = selector.select(scope, usize::MAX)?;
     let is_named = |(_, name): &Name| !name.is_empty();
     let mut names: Vec<_> =

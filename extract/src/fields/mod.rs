@@ -57,7 +57,7 @@ impl<'a> Objects<'a> {
             let mut value = String::new();
             for (&scope, object) in scopes.iter().zip(&mut objects) {
                 // Searching the whole page again for each row would take quadratic time.
-                if value.is_empty() || !field.selector().is_absolute {
+                if value.is_empty() || !field.selector().is_absolute() {
                     value = self.values.json(field, scope)?;
                 } else {
                     self.reader.keep(value.len())?;

@@ -2,7 +2,6 @@
 
 mod columns;
 mod forms;
-mod query;
 mod tables;
 
 use indexmap::IndexMap;
@@ -11,9 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::columns::Column;
 use self::forms::{OneOrMany, Written, one_or_many};
-pub(crate) use self::query::Query;
 pub(crate) use self::tables::{DecimalMark, DownloadTable, FieldTable};
 pub use self::tables::{Download, Field};
+use crate::select::Selector;
 
 /// Fields by name, in the order written.
 pub type Fields = IndexMap<String, Field>;
@@ -45,14 +44,14 @@ pub struct Rule {
     pub patterns: Vec<String>,
     /// Selectors of the only links to follow, or of elements that contain them. `[]` for none. By default, all.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) follow: Option<OneOrMany<Written<Query>>>,
+    pub(crate) follow: Option<OneOrMany<Written<Selector>>>,
     /// Selectors of the links to a listing's next pages, which do not use up depth.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMany<String>")]
-    pub(crate) next: Vec<Written<Query>>,
+    pub(crate) next: Vec<Written<Selector>>,
     /// A selector whose every match is a row: a line in CSV, with the rule's fields sought within it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) rows: Option<Written<Query>>,
+    pub(crate) rows: Option<Written<Selector>>,
     /// Values to take from the page, or from each row, by name.
     #[serde(skip_serializing_if = "Fields::is_empty")]
     pub(crate) fields: Fields,
@@ -70,9 +69,9 @@ pub struct Rule {
 pub(crate) struct Carry {
     /// A selector of the listing's items. By default, the rule's rows, or else the whole page.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub each: Option<Written<Query>>,
+    pub each: Option<Written<Selector>>,
     /// A selector of the item's link, which may be the item itself. The link is followed.
-    pub link: Written<Query>,
+    pub link: Written<Selector>,
     /// Values to take from the item, by name.
     pub fields: Fields,
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::forms::{Syntax, Table, Written, selector_or_table, selector_or_table_schema};
-use super::query::{Query, XPath};
+use crate::select::Selector;
 
 /// A value to take from a page: a selector such as "h1", "a.buy@href" or "xpath://title/text()", or a table.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -24,7 +24,7 @@ pub struct Field(
 pub(crate) struct FieldTable {
     /// A CSS selector.
     #[serde(skip_serializing_if = "Option::is_none")]
-    css: Option<Written<Query>>,
+    css: Option<Written<Selector>>,
     /// An XPath 1.0 expression. Within a row, start it with `.//`: `//` searches the whole page.
     #[serde(skip_serializing_if = "Option::is_none")]
     xpath: Option<Written<XPath>>,
@@ -79,18 +79,18 @@ pub struct Download(
 pub(crate) struct DownloadTable {
     /// A CSS selector.
     #[serde(skip_serializing_if = "Option::is_none")]
-    css: Option<Written<Query>>,
+    css: Option<Written<Selector>>,
     /// An XPath 1.0 expression.
     #[serde(skip_serializing_if = "Option::is_none")]
     xpath: Option<Written<XPath>>,
     /// A selector for the file's name, such as "h1" or "@alt"; each file takes the nearest match. By default, a
     /// link's text, or else the URL.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<Written<Query>>,
+    pub name: Option<Written<Selector>>,
 }
 
 impl FieldTable {
-    pub fn selector(&self) -> &Query {
+    pub fn selector(&self) -> &Selector {
         either(&self.css, &self.xpath).expect("checked when read")
     }
 
@@ -100,12 +100,15 @@ impl FieldTable {
 }
 
 impl DownloadTable {
-    pub fn selector(&self) -> &Query {
+    pub fn selector(&self) -> &Selector {
         either(&self.css, &self.xpath).expect("checked when read")
     }
 }
 
-fn either<'a>(css: &'a Option<Written<Query>>, xpath: &'a Option<Written<XPath>>) -> Result<&'a Query, &'static str> {
+fn either<'a>(
+    css: &'a Option<Written<Selector>>,
+    xpath: &'a Option<Written<XPath>>,
+) -> Result<&'a Selector, &'static str> {
     match (css, xpath) {
         (Some(css), None) => Ok(css),
         (None, Some(xpath)) => Ok(&xpath.0),
@@ -160,6 +163,26 @@ impl FromStr for Download {
 
     fn from_str(selector: &str) -> Result<Self, String> {
         DownloadTable::from_selector(selector).map(Download)
+    }
+}
+
+impl Syntax for Selector {
+    const EXPECTED: &str = "a selector";
+
+    fn compile(text: &str) -> Result<Self, String> {
+        Selector::parse(text).map_err(|error| error.to_string())
+    }
+}
+
+/// One that needs no `xpath:` before it.
+#[derive(Clone, Debug)]
+struct XPath(Selector);
+
+impl Syntax for XPath {
+    const EXPECTED: &str = "an XPath expression";
+
+    fn compile(text: &str) -> Result<Self, String> {
+        Selector::xpath(text).map(XPath).map_err(|error| error.to_string())
     }
 }
 

@@ -64,6 +64,11 @@ impl Selector {
         XPath::parse(expression).map(Selector::XPath).map_err(error)
     }
 
+    /// It finds the same from any node, as `//h1` does, so one search serves all the rows.
+    pub fn is_absolute(&self) -> bool {
+        matches!(self, Selector::XPath(xpath) if xpath.is_absolute())
+    }
+
     /// The first `most` matches in document order. CSS looks among the scope's descendants, and XPath starts from it.
     pub fn select<'d>(&self, scope: Node<'d>, most: usize) -> Result<Vec<Item<'d>>, Limit> {
         let mut found = Found { items: Vec::new(), most };

@@ -101,6 +101,21 @@ enum Type {
 }
 
 impl Expression {
+    /// Predicates have a context of their own.
+    fn reads_context(&self) -> bool {
+        match self {
+            Expression::Text(_) | Expression::Number(_) | Expression::Path(Start::Root, _) => false,
+            Expression::Path(Start::Context, _) | Expression::Call(Function::HasClass | Function::Lang, _) => true,
+            Expression::Path(Start::Filtered(inner, _), _) | Expression::Matches(inner, _) => inner.reads_context(),
+            Expression::Operations(first, rest) => {
+                first.reads_context() || rest.iter().any(|(_, it)| it.reads_context())
+            }
+            Expression::Union(parts) | Expression::Call(_, parts) => {
+                parts.is_empty() || parts.iter().any(Self::reads_context)
+            }
+        }
+    }
+
     fn result(&self) -> Type {
         match self {
             Expression::Union(_) | Expression::Path(..) => Type::Nodes,
@@ -127,6 +142,10 @@ impl Step {
 }
 
 impl XPath {
+    pub(super) fn is_absolute(&self) -> bool {
+        !self.0.reads_context()
+    }
+
     pub(super) fn select<'d>(&self, scope: Node<'d>, found: &mut Found<'d>) -> Result<(), Limit> {
         let context = Context { point: scope_element(scope).into(), position: 1, size: 1 };
         let item = match Evaluator::new(scope.dom).value(&self.0, context)? {
