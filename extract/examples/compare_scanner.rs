@@ -81,8 +81,15 @@ fn read_page(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn first_difference(scanned: &Page, expected: &Page) -> String {
-    let summary =
-        |page: &Page| format!("{:?}, nofollow {}, {} links", page.title, page.nofollow, page.links.lines().count());
+    let summary = |page: &Page| {
+        format!(
+            "{:?}, nofollow {}, {} links, feeds {:?}",
+            page.title,
+            page.nofollow,
+            page.links.lines().count(),
+            page.feeds
+        )
+    };
     match scanned.links.lines().zip(expected.links.lines()).find(|(found, wanted)| found != wanted) {
         Some((found, wanted)) => format!("{found} where the DOM has {wanted}"),
         None => format!("{} where the DOM has {}", summary(scanned), summary(expected)),

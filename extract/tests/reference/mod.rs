@@ -19,7 +19,7 @@ pub fn read_both_ways(url: &Url, body: &[u8]) -> (Page, Page) {
 
 fn read_from_dom(url: &Url, markup: &str) -> Page {
     let document = standard_dom(markup);
-    let selector = Selector::parse("a, area, base, frame, iframe, meta, title").unwrap();
+    let selector = Selector::parse("a, area, base, frame, iframe, link, meta, title").unwrap();
     let is_wanted = |element: &ElementRef| {
         let name = &element.value().name;
         name.ns == ns!(html) || name.local == local_name!("a")
@@ -27,13 +27,14 @@ fn read_from_dom(url: &Url, markup: &str) -> Page {
 
     let mut page = Page::default();
     let mut base = None;
-    let mut references = Vec::new();
+    let (mut references, mut feeds) = (Vec::new(), Vec::new());
     for element in document.select(&selector).filter(is_wanted) {
         let is = |name, value: &str| element.attr(name).is_some_and(|it| it.eq_ignore_ascii_case(value));
         let content = element.attr("content").unwrap_or_default();
         match element.value().name() {
             "a" | "area" => references.extend(element.attr("href")),
             "frame" | "iframe" => references.extend(element.attr("src")),
+            "link" if names_a_feed(element) => feeds.extend(element.attr("href")),
             "base" => base = base.or(element.attr("href")),
             "title" if page.title.is_none() => {
                 let text: String = element.text().collect();
@@ -49,8 +50,17 @@ fn read_from_dom(url: &Url, markup: &str) -> Page {
     }
     let base =
         base.and_then(|href| url.join(href).ok()).filter(|base| !["data", "javascript"].contains(&base.scheme()));
-    page.links = resolve(url, base.as_ref().unwrap_or(url), &references);
+    let base = base.as_ref().unwrap_or(url);
+    page.links = resolve(url, base, &references);
+    page.feeds = feeds.iter().take(16).filter_map(|href| as_link(base.join(href).ok()?)).map(Into::into).collect();
     page
+}
+
+fn names_a_feed(link: ElementRef) -> bool {
+    let words = |name| link.attr(name).unwrap_or_default().to_ascii_lowercase();
+    let types = ["rss+xml", "atom+xml", "rdf+xml", "feed+json"];
+    words("rel").split_ascii_whitespace().any(|word| word == "alternate")
+        && types.iter().any(|feed| words("type").trim().starts_with(&format!("application/{feed}")))
 }
 
 fn resolve(page: &Url, base: &Url, references: &[&str]) -> String {
