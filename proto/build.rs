@@ -6,6 +6,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .boxed(".trawlnet.v1.Record.leads")
         .boxed(".trawlnet.v1.Record.note")
         .boxed(".trawlnet.v1.Answer.leads")
+        .boxed(".trawlnet.v1.Record.version")
+        .boxed(".trawlnet.v1.Record.provenance")
+        .boxed(".trawlnet.v1.Answer.version")
+        .boxed(".trawlnet.v1.Task.last")
+        .boxed(".trawlnet.v1.Task.cached")
         .btree_map(".")
         .skip_debug([".trawlnet.v1.Header", ".trawlnet.v1.Proxy", ".trawlnet.v1.Cookie"])
         .compile_fds(protox::compile(files, ["."])?)?;

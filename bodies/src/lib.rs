@@ -1,7 +1,12 @@
 //! Bodies in a bucket. A worker packs the bodies of one report into one object, a *segment*, and
 //! each record says where in it its body is.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, HashSet},
+    future::ready,
+    sync::OnceLock,
+    time::Duration,
+};
 
 use bytes::{Bytes, BytesMut};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -61,7 +66,7 @@ impl Bucket {
         let mut start = 0;
         for answer in answers {
             let end = start + std::mem::take(&mut answer.body).len() as u64;
-            answer.body_place = Some(BodyPlace { segment: segment.clone(), start, end });
+            answer.body_place = Some(BodyPlace { segment: segment.clone(), start, end, bucket: String::new() });
             start = end;
         }
         Ok(())
@@ -73,30 +78,36 @@ impl Bucket {
     }
 
     /// Gives the records their bodies back, with one read for each segment.
-    pub async fn restore(&self, records: &mut [Record]) -> Result<()> {
-        let mut by_segment = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+    pub async fn restore(records: &mut [Record]) -> Result<()> {
+        let mut by_bucket = BTreeMap::<_, BTreeMap<_, (Vec<_>, Vec<_>)>>::new();
         for record in records {
             if let Some(place) = record.body_place.take() {
-                let (ranges, bodies) = by_segment.entry(place.segment).or_default();
+                let (ranges, bodies) = by_bucket.entry(place.bucket).or_default().entry(place.segment).or_default();
                 ranges.push(place.start..place.end);
                 bodies.push(&mut record.body);
             }
         }
-        let reads = stream::iter(by_segment).map(Ok).try_for_each_concurrent(
-            READS_AT_ONCE,
-            |(segment, (ranges, bodies))| async move {
-                let found = self.store.get_ranges(&self.path_of(&segment), &ranges).await?;
-                bodies.into_iter().zip(found).for_each(|(body, found)| *body = found);
-                Ok(())
-            },
-        );
-        reads.await.map_err(|error| self.failed(error))
+        for (url, by_segment) in by_bucket {
+            let bucket = &Self::open(&url)?;
+            let reads = stream::iter(by_segment).map(Ok).try_for_each_concurrent(
+                READS_AT_ONCE,
+                |(segment, (ranges, bodies))| async move {
+                    let found = bucket.store.get_ranges(&bucket.path_of(&segment), &ranges).await?;
+                    bodies.into_iter().zip(found).for_each(|(body, found)| *body = found);
+                    Ok(())
+                },
+            );
+            reads.await.map_err(|error| bucket.failed(error))?;
+        }
+        Ok(())
     }
 
-    /// Deletes everything in the folder.
-    pub async fn clear(&self) -> Result<()> {
-        let paths = self.store.list(Some(&self.folder)).map_ok(|object| object.location).boxed();
-        self.store.delete_stream(paths).try_for_each(|_| async { Ok(()) }).await.map_err(|error| self.failed(error))
+    /// Deletes everything in the folder but these segments.
+    pub async fn clear(&self, kept: impl IntoIterator<Item = Bytes>) -> Result<()> {
+        let kept = HashSet::<_>::from_iter(kept.into_iter().map(|segment| self.path_of(&segment)));
+        let paths = self.store.list(Some(&self.folder)).map_ok(|object| object.location);
+        let doomed = paths.try_filter(move |path| ready(!kept.contains(path))).boxed();
+        self.store.delete_stream(doomed).try_for_each(|_| async { Ok(()) }).await.map_err(|error| self.failed(error))
     }
 
     fn path_of(&self, segment: &[u8]) -> Path {
@@ -122,6 +133,8 @@ struct Connector;
 
 impl HttpConnector for Connector {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
+        // A bucket is opened for each read, and its options come from the environment, so all share their connections.
+        static SHARED: OnceLock<HttpClient> = OnceLock::new();
         let build = || -> std::result::Result<_, Box<dyn std::error::Error + Send + Sync>> {
             let allows_http = options
                 .get_config_value(&object_store::ClientConfigKey::AllowHttp)
@@ -133,6 +146,8 @@ impl HttpConnector for Connector {
                 .timeout(Duration::from_secs(120));
             Ok(HttpClient::new(client.build()?))
         };
-        build().map_err(|source| object_store::Error::Generic { store: "S3", source })
+        let client = SHARED.get().cloned().map_or_else(build, Ok);
+        let client = client.map_err(|source| object_store::Error::Generic { store: "S3", source })?;
+        Ok(SHARED.get_or_init(|| client).clone())
     }
 }

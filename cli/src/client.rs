@@ -9,9 +9,10 @@ use std::{
 use tonic::{Code, Request, Status};
 use trawlnet_coordinator::Service;
 use trawlnet_proto::{
-    AddSeedsRequest, ChangeRequest, Channel, Dialer, FinishRequest, MAX_MESSAGE_BYTES, ReadRecordsReply,
-    ReadRecordsRequest, ReadSkipsReply, ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest,
-    control_client::ControlClient, control_server::Control, explain,
+    AddSeedsRequest, ChangeRequest, Channel, Dialer, ExplainRequest, Explanation, FinishRequest, MAX_MESSAGE_BYTES,
+    PruneReply, PruneRequest, ReadKnownReply, ReadKnownRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
+    ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest, control_client::ControlClient,
+    control_server::Control, explain,
 };
 
 use crate::{
@@ -80,14 +81,23 @@ impl Client {
         finish: FinishRequest => Run,
         change: ChangeRequest => Run,
         status: StatusRequest => StatusReply,
+        explain: ExplainRequest => Explanation,
+        read_known: ReadKnownRequest => ReadKnownReply,
+        prune: PruneRequest => PruneReply,
     }
 
     pub async fn latest_run(&self, name: &str) -> Result<Option<Run>> {
-        Ok(self.status(StatusRequest { name: name.into() }).await?.runs.pop())
+        Ok(self.status(StatusRequest { name: name.into(), every_run: false }).await?.runs.pop())
     }
 
     pub async fn existing_run(&self, name: &str) -> Result<Run> {
         self.latest_run(name).await?.ok_or_else(|| no_such_crawl(name))
+    }
+
+    /// Those that have not been pruned, oldest first. There is at least one.
+    pub async fn runs(&self, name: &str) -> Result<Vec<Run>> {
+        let runs = self.status(StatusRequest { name: name.into(), every_run: true }).await?.runs;
+        if runs.is_empty() { Err(no_such_crawl(name)) } else { Ok(runs) }
     }
 
     async fn persist<T>(&self, call: impl AsyncFn(&Server) -> std::result::Result<T, Status>) -> Result<T> {

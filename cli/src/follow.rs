@@ -1,12 +1,15 @@
 //! From a run's records in the store to the output files.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep, sleep_until};
 use trawlnet_export::Needs;
 use trawlnet_proto::{ReadRecordsReply, ReadRecordsRequest, Record, Run};
 
-use crate::{client::Client, error::Result, options::RecordFilter, outputs::Outputs};
+use crate::{
+    client::Client, error::Result, machine::blocking, options::RecordFilter, outputs::Outputs,
+    reextraction::Reextraction,
+};
 
 /// A reader that has caught up lets records gather, because one large read is cheaper than many small.
 const POLL_EVERY: Duration = Duration::from_millis(20);
@@ -16,6 +19,7 @@ pub struct Records<'c> {
     client: &'c Client,
     request: ReadRecordsRequest,
     filter: RecordFilter,
+    reextraction: Option<Arc<Reextraction>>,
     pub read: u64,
     /// Those of them that the filter let through.
     pub written: u64,
@@ -37,6 +41,7 @@ impl<'c> Records<'c> {
             client,
             request,
             filter,
+            reextraction: None,
             written: 0,
             bodiless: 0,
             read: 0,
@@ -45,6 +50,12 @@ impl<'c> Records<'c> {
             unwritten: Vec::new(),
             next_poll: None,
         }
+    }
+
+    /// What is written is then made from the bodies, instead of being as it was stored.
+    pub fn read_again(mut self, reextraction: Arc<Reextraction>) -> Self {
+        (self.request.with_bodies, self.reextraction) = (true, Some(reextraction));
+        self
     }
 
     /// Reads no record until the run has stopped.
@@ -139,6 +150,9 @@ impl<'c> Records<'c> {
         let mut rows = std::mem::take(&mut self.unwritten);
         let left_out = rows.extract_if(.., |record| !self.filter.admits(record));
         let files = left_out.filter(|record| self.filter.admits_as_file(record)).collect();
+        if let Some(reextraction) = self.reextraction.clone().filter(|_| !rows.is_empty()) {
+            rows = blocking(move || (reextraction.apply(&mut rows), rows).1).await;
+        }
         self.written += rows.len() as u64;
         self.bodiless +=
             rows.iter().filter(|record| self.request.with_bodies && record.succeeded() && record.lacks_body()).count()
@@ -156,7 +170,16 @@ pub struct Pages<'c> {
 
 impl<'c> Pages<'c> {
     pub fn of(client: &'c Client, run: &Run, with_links: bool) -> Self {
-        let request = ReadRecordsRequest { run: run.id, with_links, ..ReadRecordsRequest::default() };
+        Self::needing(client, run, Needs { links: with_links, ..Needs::default() })
+    }
+
+    pub fn needing(client: &'c Client, run: &Run, needs: Needs) -> Self {
+        let request = ReadRecordsRequest {
+            run: run.id,
+            with_links: needs.links,
+            with_bodies: needs.bodies,
+            ..Default::default()
+        };
         Self { client, request, end: run.tally().stored_bytes }
     }
 

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use trawlnet_proto::{Answer, Failure, Purpose, Record, Seed, Spec, Task, outcome};
+use trawlnet_proto::{Answer, Change, Failure, Purpose, Record, Seed, Spec, Task, outcome};
 use trawlnet_shared::{
     cookies::Jar,
     identity::DomainKey,
@@ -74,6 +74,7 @@ impl Inspector {
             match record.redirect.take_if(|_| redirects.len() < MAX_REDIRECTS as usize) {
                 Some(target) => redirects.push((std::mem::replace(&mut url, target), record.status())),
                 None => {
+                    record.set_change(if record.succeeded() { Change::New } else { Change::None });
                     break (robots, Some(Record { url: url.clone(), fetched_at: trawlnet_proto::unix_ms(), ..record }));
                 }
             }

@@ -7,7 +7,7 @@ use tokio::{sync::watch, task::JoinHandle};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Status;
 use trawlnet_coordinator::{Coordinator, Database, Handle, Location};
-use trawlnet_proto::Hello;
+use trawlnet_proto::{Claim, Hello, Record};
 use trawlnet_worker::{Connection, Link, Mode, Options};
 
 use crate::{
@@ -69,6 +69,10 @@ impl Link for InProcess {
 
     async fn heartbeat(&self, session: u64) -> std::result::Result<Duration, Status> {
         self.0.heartbeat(session)
+    }
+
+    async fn recall(&self, claim: Claim) -> std::result::Result<Record, Status> {
+        self.0.recall(claim).await
     }
 }
 

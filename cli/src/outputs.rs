@@ -55,9 +55,9 @@ impl Claim {
     }
 
     /// Whether they can be made from what such a run keeps.
-    pub fn table(&self, spec: &Spec, run_number: u32) -> Result<Table<Record>> {
+    pub fn table(&self, spec: &Spec) -> Result<Table<Record>> {
         self.targets.iter().try_for_each(|(target, _)| target.check(spec.extraction()))?;
-        Ok(Table::of_records(spec, run_number, &self.selection)?)
+        Ok(Table::of_records(spec, &self.selection)?)
     }
 
     pub fn begin<T: Row>(self, table: &Table<T>) -> Result<(Outputs<T>, RecordFilter)> {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
-use trawlnet_proto::{Fill, Record, Run, Skip, unix_ms};
+use trawlnet_proto::{Change, Fill, Record, Run, RunState, Skip, unix_ms};
 use trawlnet_shared::urls::{Parts, domain_of};
 
 /// The skip reasons that explain no missing page.
@@ -19,15 +19,21 @@ pub fn breakdown(run: &Run) -> String {
     let tally = run.tally();
     let statuses = |range| tally.statuses.range(range).map(|(status, &count)| (format!("HTTP {status}"), count));
     let named = |counts: &BTreeMap<String, u64>| counts.clone().into_iter();
+    let changes = Change::VERDICTS.map(|change| (change.name().unwrap_or_default().into(), tally.changed(change)));
+    let unreached = if run.is_open() || run.spec().cache().skips { 0 } else { tally.unreached() };
     let lines = [
         ("succeeded", vec![(format!("{} in all", ByteSize(tally.bytes)), tally.succeeded)], false),
         ("redirected", statuses(300..400).filter(|(name, _)| name != "HTTP 304").collect(), true),
         ("failed", statuses(400..u32::MAX).chain(named(&tally.errors)).collect(), true),
         ("skipped", named(&tally.skips).collect(), true),
+        ("compared", changes.into_iter().filter(|_| tally.known.is_some()).collect(), true),
+        ("reused", vec![("after a 304".into(), tally.revalidated), ("from the cache".into(), tally.from_cache)], true),
+        ("unreached", vec![(format!("known pages; `trawlnet diff {}` lists them", run.name), unreached)], false),
         ("sitemaps", vec![("read".into(), tally.sitemaps)], false),
         ("queued", vec![(if tally.is_out_of_time { "when the time was up" } else { "" }.into(), tally.queued)], false),
     ];
     let line = |(label, mut reasons, is_itemised): (&str, Vec<(String, u64)>, bool)| {
+        reasons.retain(|&(_, count)| count > 0);
         reasons.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         let total = reasons.iter().map(|(_, count)| count).sum();
         let item = |(reason, count): (String, u64)| {
@@ -41,7 +47,7 @@ pub fn breakdown(run: &Run) -> String {
 }
 
 /// A field that is seldom found has the wrong selector, or the wrong rule.
-fn fill_rates(run: &Run) -> impl Iterator<Item = String> {
+pub fn fill_rates(run: &Run) -> impl Iterator<Item = String> {
     let width = run.fills().map(|(name, _)| name.chars().count()).max().unwrap_or_default();
     run.fills().enumerate().map(move |(at, (name, Fill { sought, found }))| {
         let rate = match (100 * u128::from(found)).checked_div(sought.into()) {
@@ -50,6 +56,10 @@ fn fill_rates(run: &Run) -> impl Iterator<Item = String> {
         };
         format!("\n  {:<10} {name:<width$}  {rate}", if at == 0 { "fields" } else { "" })
     })
+}
+
+pub fn if_unfinished(run: &Run) -> &'static str {
+    if matches!(run.state(), RunState::Crawled | RunState::Finished) { "" } else { ", which is unfinished" }
 }
 
 pub fn why_stopped(run: &Run) -> Option<String> {
@@ -68,7 +78,10 @@ pub fn age(run: &Run) -> impl Display {
 /// Whether a crawl that looks beyond its seeds ended with little but its seeds and their redirects.
 pub fn found_only_seeds(run: &Run) -> bool {
     let tally = run.tally();
-    run.spec().frontier().follows_anything() && tally.records - tally.redirects() <= tally.seeds
+    let has_skipped_on_purpose = tally.skipped_as_cached() > 0;
+    run.spec().frontier().follows_anything()
+        && !has_skipped_on_purpose
+        && tally.records - tally.redirects() <= tally.seeds
 }
 
 /// `skips` is a sample of the run's.

@@ -21,15 +21,23 @@ static LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
     ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{wide_msg}").expect("a valid template"))
 });
 
-/// Crawled text may be part of the message, and must not steer the terminal.
-pub fn say(message: impl Display) {
-    let message = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
-    writeln!(AboveLine, "{message}").ok();
+/// Crawled text must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 
-/// To standard output. A reader that has had enough is no error.
+pub fn say(message: impl Display) {
+    writeln!(AboveLine, "{}", printable(&message.to_string())).ok();
+}
+
+/// A line to standard output.
 pub fn print(text: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{text}") {
+    write_out(format!("{text}\n").as_bytes())
+}
+
+/// A reader that has had enough is no error.
+pub fn write_out(bytes: &[u8]) -> Result<()> {
+    match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::Failed(format!("cannot write to standard output: {error}")))
         }

@@ -7,8 +7,9 @@ use tokio::sync::oneshot;
 use tonic::{Request, Response, Status};
 use trawlnet_bodies::{Bucket, BucketError};
 use trawlnet_proto::{
-    Action, AddSeedsRequest, ChangeRequest, FinishRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
-    ReadSkipsRequest, Run, RunState, Seed, StartRequest, StatusReply, StatusRequest, control_server::Control,
+    Action, AddSeedsRequest, ChangeRequest, ExplainRequest, Explanation, FinishRequest, PruneReply, PruneRequest,
+    ReadKnownReply, ReadKnownRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply, ReadSkipsRequest, Record,
+    Run, RunState, Seed, StartRequest, StatusReply, StatusRequest, control_server::Control, unix_ms,
 };
 use trawlnet_shared::{identity::Fingerprint, spec, urls};
 use url::Url;
@@ -16,10 +17,12 @@ use url::Url;
 use crate::{
     Coordinator, Handle,
     engine::{Event, Reply},
-    store::{Database, RecordParts, Store, StoreError},
+    explain::explain,
+    memory,
+    store::{Database, RecordParts, RunId, Store, StoreError},
 };
 
-const SKIPS_PER_PAGE: usize = 2_000;
+const URLS_PER_PAGE: usize = 2_000;
 const MAX_WAIT_FOR_RECORDS: Duration = Duration::from_millis(500);
 /// Standard output cannot be amended, and most sites' sitemaps and feeds are read by then.
 const MAX_WAIT_FOR_LISTINGS_MS: u64 = 60_000;
@@ -55,9 +58,14 @@ impl Service {
         &self,
         query: impl FnOnce(&mut Store) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
-        let database = self.database.clone();
-        let reading = tokio::task::spawn_blocking(move || query(&mut database.connect()?));
-        reading.await.map_err(|error| Status::internal(error.to_string()))?
+        read(&self.database, query).await
+    }
+
+    /// A user's query may hold the views. They then catch up with the next run.
+    async fn refresh_views(&self) {
+        if let Err(status) = self.read(|store| Ok(store.refresh_views()?)).await {
+            tracing::warn!("the SQL views lack the latest run for now, because {}", status.message());
+        }
     }
 
     fn workers(&self) -> u32 {
@@ -67,8 +75,9 @@ impl Service {
     async fn records(&self, request: ReadRecordsRequest) -> Result<ReadRecordsReply, Status> {
         let workers = self.workers();
         let reading = self.read(move |store| {
-            let run = without_secrets(store.run(request.run)?.ok_or_else(no_such_run)?);
-            let parts = RecordParts { links: request.with_links, body: request.with_bodies };
+            let run = existing_run(store, request.run)?;
+            let (links, body, extras) = (request.with_links, request.with_bodies, run.spec().extraction().has_extras());
+            let (parts, run) = (RecordParts { links, body, extras, version: body }, without_secrets(run));
             let (mut records, mut cursor) = store.records(run.id, request.cursor, parts)?;
             // What came with these records may be newer than the run as it was read.
             if !records.is_empty()
@@ -85,11 +94,7 @@ impl Service {
             Ok(ReadRecordsReply { records, cursor, run: Some(run), workers })
         });
         let mut reply = reading.await?;
-        if reply.records.iter().any(|record| record.body_place.is_some()) {
-            let bucket = Bucket::open(&reply.run().spec().bucket).map_err(bucket_failed)?;
-            bucket.restore(&mut reply.records).await.map_err(bucket_failed)?;
-        }
-        Ok(reply)
+        restore_bodies(&mut reply.records).await.map(|()| reply)
     }
 
     /// Through the database, to whichever process leads. If none does, this one leads for a moment.
@@ -120,7 +125,11 @@ impl Control for Service {
         let request = request.into_inner();
         let spec = request.spec.as_ref().ok_or_else(|| Status::invalid_argument("a crawl needs a spec"))?;
         spec::check_name(&request.name).and_then(|()| spec::check(spec)).map_err(Status::invalid_argument)?;
-        self.ask_engine(|reply| Event::Start(request.into(), reply)).await
+        let run = self.ask_engine(|reply| Event::Start(request.into(), reply)).await?;
+        let id = run.get_ref().id;
+        self.read(move |store| Ok(memory::prepare(id, unix_ms(), store)?)).await?;
+        self.refresh_views().await;
+        Ok(run)
     }
 
     async fn add_seeds(&self, request: Request<AddSeedsRequest>) -> Answer<Run> {
@@ -150,8 +159,8 @@ impl Control for Service {
         let request = request.into_inner();
         let after = Fingerprint(request.cursor[..].try_into().unwrap_or_default());
         let skips = self.read(move |store| {
-            store.run(request.run)?.ok_or_else(no_such_run)?;
-            Ok(store.skips_after(request.run, after, SKIPS_PER_PAGE)?)
+            existing_run(store, request.run)?;
+            Ok(store.skips_after(request.run, after, URLS_PER_PAGE)?)
         });
         let (keys, skips): (Vec<_>, _) = skips.await?.into_iter().unzip();
         Ok(Response::new(ReadSkipsReply { skips, cursor: keys.last().unwrap_or(&after).0.to_vec().into() }))
@@ -175,7 +184,7 @@ impl Control for Service {
         };
         for bucket in buckets {
             bucket
-                .clear()
+                .clear([])
                 .await
                 .map_err(|error| Status::internal(format!("the crawl is deleted, but not its bodies: {error}")))?;
         }
@@ -183,15 +192,78 @@ impl Control for Service {
     }
 
     async fn status(&self, request: Request<StatusRequest>) -> Answer<StatusReply> {
-        let name = request.into_inner().name;
+        let StatusRequest { name, every_run } = request.into_inner();
         let (database, workers) = (self.database.clone(), self.workers());
+        let is_through_leader = self.engine.as_ref().is_some_and(|engine| engine.sessions.is_leading());
         let reply = self.read(move |store| {
-            let runs = if name.is_empty() { store.latest_runs()? } else { Vec::from_iter(store.latest_run(&name)?) };
-            let runs = runs.into_iter().map(without_secrets).collect();
-            Ok(StatusReply { runs, workers, is_led: database.is_led(store)? })
+            let runs = match (name.is_empty(), every_run) {
+                (true, _) => store.latest_runs()?,
+                (false, true) => store.runs_named(&name)?,
+                (false, false) => Vec::from_iter(store.latest_run(&name)?),
+            };
+            let runs = runs.into_iter().filter(|run| run.state() != RunState::Pruned).map(without_secrets).collect();
+            Ok(StatusReply { runs, workers, is_through_leader, is_led: database.is_led(store)? })
         });
         reply.await.map(Response::new)
     }
+
+    async fn explain(&self, request: Request<ExplainRequest>) -> Answer<Explanation> {
+        let ExplainRequest { run, url, with_bodies } = request.into_inner();
+        let mut found =
+            self.read(move |store| Ok(explain(&existing_run(store, run)?, &url, with_bodies, store)?)).await?;
+        restore_bodies(found.record.as_mut_slice()).await?;
+        restore_bodies(found.earlier.as_mut_slice()).await.map(|()| Response::new(found))
+    }
+
+    async fn read_known(&self, request: Request<ReadKnownRequest>) -> Answer<ReadKnownReply> {
+        let ReadKnownRequest { name, cursor } = request.into_inner();
+        let reply = self.read(move |store| {
+            let after = Fingerprint(cursor[..].try_into().unwrap_or_default());
+            let known =
+                store.crawl(&name)?.map_or(Ok(Vec::new()), |crawl| store.known_after(&crawl, after, URLS_PER_PAGE))?;
+            let places = known.iter().filter(|(_, known)| known.is_live()).flat_map(|(_, known)| known.page?.place);
+            let urls = store.records_at(places, RecordParts::default())?.into_values().map(|page| page.url).collect();
+            Ok(ReadKnownReply { urls, cursor: known.last().map(|(key, _)| key.0.to_vec().into()).unwrap_or_default() })
+        });
+        reply.await.map(Response::new)
+    }
+
+    async fn prune(&self, request: Request<PruneRequest>) -> Answer<PruneReply> {
+        let PruneRequest { name, keep } = request.into_inner();
+        if keep == 0 {
+            return Err(Status::invalid_argument("--keep must be at least 1; `trawlnet delete` removes a whole crawl"));
+        }
+        let pruning = self.read(move |store| {
+            let runs = store.runs_named(&name)?;
+            runs.iter()
+                .filter(|run| !run.spec().bucket.is_empty())
+                .try_for_each(|run| Bucket::open(&run.spec().bucket).map(drop))
+                .map_err(bucket_failed)?;
+            Ok(store.prune(runs, keep as usize)?)
+        });
+        let pruned = pruning.await?;
+        for (url, needed) in pruned.buckets {
+            Bucket::open(&url).map_err(bucket_failed)?.clear(needed).await.map_err(bucket_failed)?;
+        }
+        Ok(Response::new(PruneReply { runs: pruned.runs }))
+    }
+}
+
+pub(crate) async fn read<T: Send + 'static>(
+    database: &Database,
+    query: impl FnOnce(&mut Store) -> Result<T, Status> + Send + 'static,
+) -> Result<T, Status> {
+    let database = database.clone();
+    let reading = tokio::task::spawn_blocking(move || query(&mut database.connect()?));
+    reading.await.map_err(|error| Status::internal(error.to_string()))?
+}
+
+pub(crate) async fn restore_bodies(records: &mut [Record]) -> Result<(), Status> {
+    Bucket::restore(records).await.map_err(bucket_failed)
+}
+
+fn existing_run(store: &mut Store, id: RunId) -> Result<Run, Status> {
+    store.run(id)?.filter(|run| run.state() != RunState::Pruned).ok_or_else(no_such_run)
 }
 
 fn normalize_seeds(seeds: &mut [Seed]) -> Result<(), Status> {

@@ -47,7 +47,7 @@ const GENERIC: [&str; 4] = ["application/octet-stream", "text/plain", "applicati
 const SCRIPTS: [&str; 8] = ["ashx", "asp", "aspx", "cfm", "cgi", "do", "jsp", "php"];
 
 pub fn of(record: &Record, body: &[u8]) -> Media {
-    Media::declared(record.content_type.as_deref()).unwrap_or_else(|| Media::sniff(body))
+    Media::of(record.content_type.as_deref(), body)
 }
 
 /// By its signature, which is surer than its declared type.

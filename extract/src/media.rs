@@ -42,6 +42,11 @@ impl Media {
         })
     }
 
+    /// As declared, or else as sniffed.
+    pub fn of(content_type: Option<&str>, body: &[u8]) -> Media {
+        Self::declared(content_type).unwrap_or_else(|| Self::sniff(body))
+    }
+
     /// Whether a server may send a sitemap or feed under this type by no great mistake.
     pub fn may_be_listing(content_type: Option<&str>) -> bool {
         let is_of_any_file =

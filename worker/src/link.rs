@@ -13,13 +13,14 @@ use futures_util::{StreamExt, stream::BoxStream};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Status;
 use trawlnet_proto::{
-    Channel, Dialer, HeartbeatRequest, Hello, MAX_MESSAGE_BYTES, Orders, Report, work_client::WorkClient,
+    Channel, Claim, Dialer, HeartbeatRequest, Hello, MAX_MESSAGE_BYTES, Orders, Record, Report, work_client::WorkClient,
 };
 
-/// The two calls of the Work service.
+/// The calls of the Work service.
 pub trait Link: fmt::Display + Send + Sync + 'static {
     fn open(&self, hello: Hello) -> impl Future<Output = Result<Connection, Status>> + Send;
     fn heartbeat(&self, session: u64) -> impl Future<Output = Result<Duration, Status>> + Send;
+    fn recall(&self, claim: Claim) -> impl Future<Output = Result<Record, Status>> + Send;
 }
 
 pub struct Connection {
@@ -70,6 +71,10 @@ impl Link for Remote {
     async fn heartbeat(&self, session: u64) -> Result<Duration, Status> {
         let reply = self.current().heartbeats.clone().heartbeat(HeartbeatRequest { session }).await?;
         Ok(Duration::from_millis(reply.into_inner().valid_for_ms))
+    }
+
+    async fn recall(&self, claim: Claim) -> Result<Record, Status> {
+        Ok(self.current().sessions.clone().recall(claim).await?.into_inner())
     }
 }
 

@@ -22,7 +22,7 @@ pub enum Case {
     Broad,
     /// 10 million URLs wait on a million domains, and a new coordinator takes over
     Backlog,
-    /// A million records on SQLite, exported to JSONL, CSV and Parquet
+    /// A million records on SQLite, exported to JSONL, CSV and Parquet, and asked `why`
     Export,
 }
 

@@ -90,7 +90,7 @@ impl Crawl {
         let request =
             StartRequest { name: name.clone(), spec: Some(spec), fresh: self.fresh, detached: self.detach, cookies };
         let submission = Submission::new(request, seeds);
-        claim.as_ref().map(|claim| claim.table(submission.spec(), 1)).transpose()?;
+        claim.as_ref().map(|claim| claim.table(submission.spec())).transpose()?;
 
         let mut stop = pin!(machine::stop_signal());
         let location = match place {
@@ -151,7 +151,7 @@ async fn crawl(client: &Client, mut submission: Submission, claim: Option<Claim>
 
 /// Follows a run to its end. Also returns a record that failed, if one did.
 async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<(Run, Vec<Placed>, Option<Record>)> {
-    let table = claim.table(run.spec(), run.number)?;
+    let table = claim.table(run.spec())?;
     let (mut outputs, filter) = claim.begin(&table)?;
     let mut records = Records::new(client, run, outputs.needs(), filter, true);
     let (mut progress, mut dead_end) = (Progress::new(run), None);
@@ -177,7 +177,7 @@ async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<(Run,
     if run.state() == RunState::Cancelled {
         return Err(Error::Failed(format!("run {} of {} was cancelled", run.number, run.name)));
     }
-    let placed = records.amend(outputs, &run).await?.finish(run.tally().succeeded > 0).await?;
+    let placed = records.amend(outputs, &run).await?.finish(run.tally().has_success()).await?;
     Ok((run, placed, dead_end))
 }
 
@@ -200,7 +200,7 @@ async fn conclude(client: &Client, run: &Run, placed: &[Placed], dead_end: Optio
     let some_skips = async || {
         client.read_skips(ReadSkipsRequest { run: run.id, ..Default::default() }).await.map(|reply| reply.skips)
     };
-    if run.tally().succeeded == 0 {
+    if !run.tally().has_success() {
         return Err(Error::Failed(summary::why_no_success(run, dead_end.as_ref(), &some_skips().await?)));
     }
     if summary::found_only_seeds(run) {

@@ -1,23 +1,32 @@
 use clap::Args;
 use trawlnet_export::Table;
-use trawlnet_proto::{ReadSkipsRequest, Run, RunState};
+use trawlnet_proto::{ReadSkipsRequest, Run};
 
 use crate::{
-    broken_links, client::Client, error::Result, follow::Records, options::OutputOptions, outputs::Claim,
-    place::PlaceOptions, summary::counted, terminal::say,
+    broken_links,
+    client::Client,
+    error::Result,
+    follow::Records,
+    history::{History, RunOptions},
+    options::OutputOptions,
+    outputs::Claim,
+    place::PlaceOptions,
+    summary::{counted, if_unfinished},
+    terminal::say,
 };
 
-/// Write the records of a crawl's latest run, finished or not
+/// Write the records of a crawl's run, finished or not
 #[derive(Args)]
 #[command(after_help = "Examples:
   trawlnet export docs -o pages.parquet -o site.warc.gz
   trawlnet export docs --only-status 200 --columns url,title -o titles.csv
+  trawlnet export docs --run 3 --only new,changed
   trawlnet export docs --broken-links broken.csv")]
 pub struct Export {
-    /// The crawl, as `trawlnet status` lists it
-    name: String,
+    #[command(flatten)]
+    run: RunOptions,
     /// Write the URLs that were found and not fetched instead, each with its reason
-    #[arg(long, conflicts_with_all = ["columns", "only_status", "chunks"])]
+    #[arg(long, conflicts_with_all = ["columns", "only", "only_status", "chunks"])]
     skipped: bool,
     #[command(flatten)]
     output: OutputOptions,
@@ -27,27 +36,32 @@ pub struct Export {
 
 impl Export {
     pub async fn run(self) -> Result<()> {
-        let mut claim = Claim::of(&self.output, self.skipped || self.output.broken_links.is_none())?;
-        let client = self.place.resolve()?.client(&self.name).await?;
-        let run = client.existing_run(&self.name).await?;
+        let wants_table = self.skipped || self.output.broken_links.is_none() || !self.output.output.is_empty();
+        let mut claim = Claim::of(&self.output, wants_table)?;
+        let history = History::open(self.run, self.place).await?;
+        let (client, run) = (&history.client, history.run());
         let (report, mut written) = (claim.broken_links.take(), Vec::new());
         if self.skipped {
-            written.push(counted(write_skips(&client, &run, claim).await?, "skipped URL"));
-        } else if report.is_none() || !self.output.output.is_empty() {
-            written.push(counted(write_records(&client, &run, claim).await?, "record"));
+            written.push(counted(write_skips(client, run, claim).await?, "skipped URL"));
+        } else if wants_table {
+            written.push(counted(write_records(client, run, claim).await?, "record"));
         }
         if let Some(target) = report {
-            written.push(counted(broken_links::write(&client, &run, target).await?.0, "failed URL"));
+            written.push(counted(broken_links::write(client, run, target).await?.0, "failed URL"));
         }
-        let remark =
-            if matches!(run.state(), RunState::Crawled | RunState::Finished) { "" } else { ", which is unfinished" };
-        say(format_args!("Exported {} of {}, run {}{remark}.", written.join(" and "), run.name, run.number));
+        say(format_args!(
+            "Exported {} of {}, run {}{}.",
+            written.join(" and "),
+            run.name,
+            run.number,
+            if_unfinished(run)
+        ));
         Ok(())
     }
 }
 
 async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<u64> {
-    let table = claim.table(run.spec(), run.number)?;
+    let table = claim.table(run.spec())?;
     let (outputs, filter) = claim.begin(&table)?;
     let mut records = Records::new(client, run, outputs.needs(), filter, false);
     let hold_files = outputs.hold_files();

@@ -42,7 +42,7 @@ pub struct Inspect {
 impl Inspect {
     pub async fn run(self) -> Result<()> {
         let mut spec = self.options.spec(Needs::default(), None)?;
-        let table = Table::of_records(&spec, 1, &Selection::default())?;
+        let table = Table::of_records(&spec, &Selection::default())?;
         spec.extraction.get_or_insert_default().with_links = true;
         let page = seeds_of(&[self.url], &mut spec).await?.remove(0);
         let seeds = if self.seeds.is_empty() { Vec::new() } else { seeds_of(&self.seeds, &mut spec).await? };

@@ -3,9 +3,14 @@
 mod change;
 mod coordinator;
 mod crawl;
+mod diff;
 mod export;
+mod extract;
+mod get;
 mod inspect;
+mod prune;
 mod status;
+mod why;
 mod worker;
 
 use clap::{Args, Subcommand};
@@ -23,8 +28,13 @@ pub enum Command {
     Inspect(Box<inspect::Inspect>),
     Status(status::Status),
     Export(export::Export),
+    Extract(Box<extract::Extract>),
+    Diff(diff::Diff),
+    Why(why::Why),
+    Get(get::Get),
     #[command(flatten)]
     Change(change::Change),
+    Prune(prune::Prune),
     Coordinator(coordinator::Serve),
     Worker(worker::Work),
     /// Print the JSON Schema of the project file, for editors
@@ -50,6 +60,7 @@ impl Command {
                 project.complete(&mut inspect.options.keep);
                 inspect.seeds = project.urls;
             }
+            Self::Extract(extract) => project.complete(&mut extract.keep),
             _ => {}
         }
         self
@@ -65,6 +76,11 @@ impl Command {
                 Self::Schema => terminal::print(format_args!("{:#}", project::schema(&crawl_definition()))),
                 Self::Status(command) => command.run().await,
                 Self::Export(command) => command.run().await,
+                Self::Extract(command) => command.run().await,
+                Self::Diff(command) => command.run().await,
+                Self::Why(command) => command.run().await,
+                Self::Get(command) => command.run().await,
+                Self::Prune(command) => command.run().await,
                 Self::Change(command) => command.run().await,
                 Self::Coordinator(command) => command.run().await,
                 Self::Worker(command) => command.run().await,

@@ -2,7 +2,7 @@ use clap::Args;
 use indicatif::HumanCount;
 use serde_json::{Value, json};
 use trawlnet_export::rfc3339;
-use trawlnet_proto::{Run, RunState, StatusRequest};
+use trawlnet_proto::{Change, Run, RunState, StatusRequest};
 
 use crate::{
     client::Client,
@@ -18,6 +18,9 @@ use crate::{
 pub struct Status {
     /// The crawl [default: list them all]
     name: Option<String>,
+    /// List each run of the crawl
+    #[arg(long, requires = "name")]
+    runs: bool,
     /// Print an object for one crawl, or an array for all
     #[arg(long)]
     json: bool,
@@ -34,22 +37,23 @@ struct Crawl {
 impl Status {
     pub async fn run(self) -> Result<()> {
         let place = self.place.resolve()?;
-        if let Some(name) = self.name {
-            let crawl =
-                crawls_of(&place.client(&name).await?, &name).await?.pop().ok_or_else(|| no_such_crawl(&name))?;
-            return if self.json { print(crawl.to_json()) } else { print(crawl.in_words()) };
+        let (name, mut crawls) = (self.name.unwrap_or_default(), Vec::new());
+        for client in if name.is_empty() { place.clients().await? } else { vec![place.client(&name).await?] } {
+            crawls.extend(crawls_of(&client, StatusRequest { name: name.clone(), every_run: self.runs }).await?);
         }
-        let mut crawls = Vec::new();
-        for client in place.clients().await? {
-            crawls.extend(crawls_of(&client, "").await?);
+        if !name.is_empty() {
+            let crawl = crawls.last().ok_or_else(|| no_such_crawl(&name))?;
+            if !self.runs {
+                return if self.json { print(crawl.to_json()) } else { print(crawl.in_words()) };
+            }
         }
         crawls.sort_by(|one, other| one.run.name.cmp(&other.run.name));
         if self.json { print(Value::from_iter(crawls.iter().map(Crawl::to_json))) } else { print(table(&crawls)) }
     }
 }
 
-async fn crawls_of(client: &Client, name: &str) -> Result<Vec<Crawl>> {
-    let reply = client.status(StatusRequest { name: name.into() }).await?;
+async fn crawls_of(client: &Client, request: StatusRequest) -> Result<Vec<Crawl>> {
+    let reply = client.status(request).await?;
     let state = |run: &Run| match run.state() {
         RunState::Running if !reply.is_led => "interrupted".into(),
         state => state.name(),
@@ -76,6 +80,10 @@ impl Crawl {
             "statuses": tally.statuses,
             "errors": tally.errors,
             "skips": tally.skips,
+            "changes": Value::from_iter(Change::VERDICTS.map(|change| (change.name().unwrap_or_default(), tally.changed(change)))),
+            "unreached": tally.unreached(),
+            "revalidated": tally.revalidated,
+            "from_cache": tally.from_cache,
             "sitemaps": tally.sitemaps,
             "fields": Value::from_iter(run.fills().map(|(name, fill)| (name, json!({"sought": fill.sought, "found": fill.found})))),
             "workers": self.workers,

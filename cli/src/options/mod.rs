@@ -1,6 +1,7 @@
 //! What a crawl can be asked to do. Each option and its default is defined here, once.
 
 mod access;
+mod cache;
 mod cookies;
 mod keep;
 mod output;
@@ -19,6 +20,7 @@ use crate::{
 };
 use access::AccessOptions;
 pub use access::basic_login;
+use cache::CacheOptions;
 pub use keep::{KeepOptions, Wish};
 pub use output::{OutputOptions, RecordFilter};
 pub use routes::Routes;
@@ -61,6 +63,9 @@ pub struct CrawlOptions {
     /// Request each link that leads out of scope once, for its status, and follow none of its links
     #[arg(long, help_heading = "Which pages")]
     check_external: bool,
+    /// Do not ask for the pages of earlier runs that nothing leads to any more
+    #[arg(long, help_heading = "Which pages")]
+    no_recheck: bool,
     /// Links from a seed, by the shortest path. A seed has depth 0
     #[arg(long, value_name = "N", help_heading = "Which pages")]
     max_depth: Option<u32>,
@@ -76,6 +81,8 @@ pub struct CrawlOptions {
 
     #[command(flatten)]
     pub keep: KeepOptions,
+    #[command(flatten)]
+    cache: CacheOptions,
 
     /// Between request starts on one domain; 0 for none [default: 1s, and 0 on localhost]
     #[arg(long, value_name = "TIME", value_parser = values::duration, allow_hyphen_values = true, help_heading = "Pace")]
@@ -142,6 +149,7 @@ impl CrawlOptions {
             frontier: Some(self.frontier()?),
             pace: Some(self.pace()),
             bucket: String::new(),
+            cache: Some(self.cache.cache()),
             access: Some(self.access.access(&self.routes, self.keep.max_body).map_err(Error::Usage)?),
             extraction: Some(self.keep.extraction(needs, chunk_size).map_err(Error::Usage)?),
         };
@@ -180,6 +188,7 @@ impl CrawlOptions {
             ignores_robots: self.ignore_robots,
             leaves_folder: self.keep.recipe.chooses_links(),
             checks_external: self.check_external,
+            leaves_unlinked: self.no_recheck,
             max_depth: self.max_depth,
             max_pages: self.max_pages,
             max_pages_per_domain: self.max_pages_per_domain,

@@ -2,10 +2,10 @@
 
 use std::{ops::Range, path::PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use foldhash::HashSet;
 use trawlnet_export::{Needs, Selection};
-use trawlnet_proto::Record;
+use trawlnet_proto::{Change, Record};
 use trawlnet_shared::{glob::UrlPatterns, identity::Fingerprint, traps};
 
 use crate::{error::Result, values};
@@ -23,6 +23,9 @@ pub struct OutputOptions {
     /// Write only these columns and fields, in this order
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     columns: Vec<String>,
+    /// Write only records with such a `change`
+    #[arg(long, value_name = "CHANGES", value_delimiter = ',')]
+    only: Vec<Verdict>,
     /// Write only records with such a status: 200, 4xx, `error` for none, or `failed` for that and 400 up
     #[arg(long, value_name = "STATUS", value_delimiter = ',', value_parser = statuses)]
     only_status: Vec<Statuses>,
@@ -35,6 +38,14 @@ pub struct OutputOptions {
     /// Write each failed URL here, with every page that links to it
     #[arg(long, value_name = "FILE")]
     pub broken_links: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Verdict {
+    New = Change::New as isize,
+    Changed = Change::Changed as isize,
+    Unchanged = Change::Unchanged as isize,
+    Gone = Change::Gone as isize,
 }
 
 type Statuses = [Range<u32>; 2];
@@ -61,6 +72,7 @@ impl OutputOptions {
 
     pub fn filter(&self) -> RecordFilter {
         RecordFilter {
+            changes: self.only.iter().map(|&verdict| verdict as i32).collect(),
             statuses: self.only_status.concat(),
             urls: UrlPatterns::new(&self.only_url),
             files: HashSet::default(),
@@ -69,6 +81,7 @@ impl OutputOptions {
 }
 
 pub struct RecordFilter {
+    changes: Vec<i32>,
     statuses: Vec<Range<u32>>,
     pub urls: UrlPatterns,
     /// The downloads of the pages that `urls` admits.
@@ -77,11 +90,11 @@ pub struct RecordFilter {
 
 impl RecordFilter {
     pub fn admits(&self, record: &Record) -> bool {
-        self.admits_status(record) && self.urls.admit(&record.url)
+        self.admits_outcome(record) && self.urls.admit(&record.url)
     }
 
     pub fn admits_as_file(&self, record: &Record) -> bool {
-        !self.files.is_empty() && self.admits_status(record) && self.files.contains(&Fingerprint::of(&record.url))
+        !self.files.is_empty() && self.admits_outcome(record) && self.files.contains(&Fingerprint::of(&record.url))
     }
 
     /// Notes the downloads of a record that is admitted, and where they lead. Returns whether any was new.
@@ -95,8 +108,9 @@ impl RecordFilter {
         self.files.len() > known
     }
 
-    fn admits_status(&self, record: &Record) -> bool {
-        self.statuses.is_empty()
-            || self.statuses.iter().any(|range| range.contains(&record.status.unwrap_or(NO_STATUS)))
+    fn admits_outcome(&self, record: &Record) -> bool {
+        let status = record.status.unwrap_or(NO_STATUS);
+        (self.statuses.is_empty() || self.statuses.iter().any(|range| range.contains(&status)))
+            && (self.changes.is_empty() || self.changes.contains(&record.change))
     }
 }

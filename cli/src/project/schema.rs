@@ -35,7 +35,7 @@ fn of_flag(flag: &Arg) -> Value {
         _ if is_switch(flag) => json!({"type": "boolean"}),
         _ if !choices.is_empty() => json!({"enum": choices}),
         Some("N") => json!({"type": "number", "minimum": 0}),
-        Some("TIME" | "SIZE" | "STATUS" | "COLUMN") => json!({"type": ["string", "number"]}),
+        Some("TIME" | "[GLOB=]TIME" | "SIZE" | "STATUS" | "COLUMN") => json!({"type": ["string", "number"]}),
         _ => json!({"type": "string"}),
     };
     let mut schema = if takes_several(flag) { json!({"anyOf": [one, {"type": "array", "items": one}]}) } else { one };

@@ -41,7 +41,7 @@ pub struct Given {
 }
 
 impl Given {
-    fn parse(text: &str) -> std::result::Result<Self, SeedError> {
+    pub fn parse(text: &str) -> std::result::Result<Self, SeedError> {
         parse_seed(text).map(|url| Self { is_bare: is_bare(text, &url), url, columns: None })
     }
 

@@ -53,7 +53,12 @@ fn bodies_go_to_the_bucket_outlast_its_outage_and_come_back() {
     assert_eq!(user.ok(&format!("export x --db {db}")).stdout, crawled.stdout);
     assert_eq!(Postgres::shared().sql(&db, "SELECT count(body) FROM trawlnet.pages_1").unwrap(), "0");
 
-    assert!(user.path("disk/pages/kept/x").exists());
+    // A later run reads the first one's bodies, which outlast a prune.
+    let again = user.ok(&format!("crawl {} --name x --with html,text --max-age 1d", site.url("/")));
+    assert_eq!(again.record(&site.url("/49"))["text"], "xxxx");
+    user.ok("prune x --keep 1");
+    assert_eq!(user.ok("export x").stdout, again.stdout);
+    assert_eq!(fs::read_dir(user.path("disk/pages/kept/x")).unwrap().count(), 1);
     user.ok("delete x");
     assert!(!user.path("disk/pages/kept/x").exists() && !worker.log().contains("hunter"));
 }

@@ -5,7 +5,10 @@ use trawlnet_proto::{Action, AddSeedsRequest, ChangeRequest, Run, RunState, Seed
 use trawlnet_shared::{spec::unaddressed_credential, urls::Parts};
 
 use super::{Duty, Reply, term::Term};
-use crate::{run::LiveRun, store::Result};
+use crate::{
+    run::LiveRun,
+    store::{Result, StoreError},
+};
 
 impl Term {
     pub fn change(&mut self, request: ChangeRequest, reply: Reply) -> Result<()> {
@@ -16,7 +19,10 @@ impl Term {
             return Ok(());
         };
         let is_settled = match request.action() {
-            Action::Delete => self.delete(&run).map(|()| true)?,
+            Action::Delete => match self.delete(&run) {
+                Err(locked @ StoreError::Locked) => return Ok(_ = reply.send(Err(locked.into()))),
+                result => result.map(|()| true)?,
+            },
             Action::Cancel => run.state() == RunState::Cancelled,
             Action::Retry => run.tally().failed() == 0,
             _ => false,
@@ -43,9 +49,9 @@ impl Term {
     }
 
     fn delete(&mut self, latest: &Run) -> Result<()> {
+        self.leadership.delete_crawl(&latest.name)?;
         self.deactivate(latest.id);
-        let runs = self.leadership.store.runs_named(&latest.name)?;
-        self.leadership.delete_runs(&runs)?;
+        self.runs.values_mut().for_each(|live| live.frontier.refresh_memory());
         self.office.commits.send_replace(());
         Ok(())
     }

@@ -39,6 +39,7 @@ impl Term {
             let frontier = &mut self.take_on(run.clone())?.frontier;
             (frontier.run.spec, frontier.run.tally) = (run.spec, run.tally);
             frontier.set_state(RunState::Running);
+            frontier.refresh_memory();
             run = frontier.run.clone();
             self.scheduler.set_spec(run.id, run.spec());
             self.announce(&run);

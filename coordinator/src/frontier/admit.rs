@@ -52,7 +52,7 @@ impl Offer {
     }
 
     fn is_given_seed(&self) -> bool {
-        self.parent.is_none()
+        self.parent.is_none() && self.rank == Rank::SEED
     }
 }
 

@@ -9,14 +9,14 @@ mod downloads;
 mod links;
 mod listings;
 mod notes;
+mod recheck;
 mod redirect;
 mod review;
 mod seen;
+mod tally;
 mod withdraw;
 
-use std::collections::BTreeMap;
-
-use trawlnet_proto::{Fill, History, Record, Run, RunState, Skip, Tally, Trust};
+use trawlnet_proto::{Attempt, History, Record, Run, RunState, Skip, Tally, Trust};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     scope::{Boundary, Reason},
@@ -26,16 +26,20 @@ use trawlnet_shared::{
 
 use crate::{
     clock,
-    store::{Changes, QueueKey, Queued, Rank, Result, Role, Store},
+    memory::{Hearing, Memory},
+    store::{Changes, QueueKey, Queued, Rank, Result, Role, Store, Unlisted},
 };
 use admit::Offer;
 pub use listings::SitemapEnd;
 pub use redirect::rank_of_target;
 use review::Review;
 use seen::Seen;
+use tally::Counts;
 
 /// A batch is committed once it has grown by this many rows, however much is waiting.
 const MAX_BATCH_ROWS: usize = 50_000;
+const USUAL_COMPRESSION: u64 = 2;
+const MAX_NOTED_ATTEMPTS: usize = 10;
 /// Added to the sequence number of a redirect's target, a sitemap, and a seed's feed.
 const FRONT_OF_QUEUE: i64 = -1 << 62;
 
@@ -49,6 +53,10 @@ pub struct Frontier {
     unsure: Vec<(Fingerprint, Offer)>,
     remarks: Vec<notes::Pending>,
     review: Review,
+    /// Loaded with the first URLs, by when what it needs has been made known.
+    memory: Option<Memory>,
+    is_memory_stale: bool,
+    unlisted: Unlisted,
     /// Under the page limit, by records that were dropped so that their URL is fetched again.
     freed_places: u64,
 }
@@ -64,6 +72,9 @@ impl Frontier {
             unsure: Vec::new(),
             remarks: Vec::new(),
             review: Review::default(),
+            memory: None,
+            is_memory_stale: false,
+            unlisted: Unlisted::default(),
             freed_places: 0,
         })
     }
@@ -94,6 +105,29 @@ impl Frontier {
     pub fn tally(&mut self) -> &mut Tally {
         self.is_dirty = true;
         self.run.tally.get_or_insert_default()
+    }
+
+    fn memory(&mut self, store: &mut Store) -> Result<&mut Memory> {
+        let memory = self.memory.take().map_or_else(|| Memory::load(&self.run, clock::unix_ms(), store), Ok)?;
+        if let Some(own) = memory.own.filter(|_| self.run.tally().known.is_none()) {
+            self.tally().known = Some(own.live);
+        }
+        Ok(self.memory.insert(memory))
+    }
+
+    /// Gives each URL its past.
+    pub fn recall(&mut self, urls: &mut [Queued], now_ms: i64, store: &mut Store) -> Result<()> {
+        if !urls.is_empty() && (self.memory.is_none() || self.is_memory_stale) {
+            (self.memory, self.is_memory_stale) = (None, false);
+            self.memory(store)?;
+        }
+        let memory = self.memory.as_mut().filter(|_| !urls.is_empty());
+        memory.map_or(Ok(()), |memory| memory.recall(urls, &self.run, now_ms, store))
+    }
+
+    /// The spec has changed, or a crawl that it may borrow from has.
+    pub fn refresh_memory(&mut self) {
+        self.is_memory_stale = true;
     }
 
     pub fn trust(&self, origin: &str) -> Trust {
@@ -144,31 +178,22 @@ impl Frontier {
     }
 
     /// Ends a queued URL with this record, whose own place in the crawl is filled in here.
-    pub fn finish(&mut self, mut queued: Queued, record: Record, cookies_changed: bool, is_unkept_file: bool) {
-        let history = self.dequeue(&mut queued);
+    pub fn finish(&mut self, mut queued: Queued, record: Record, heard: Hearing, cookies_changed: bool) {
+        let mut history = self.dequeue(&mut queued);
         let parent = queued.parent.as_deref().map(str::to_owned);
-        let record = Record { url: queued.url, depth: queued.rank.depth(), parent, ..record };
+        let mut record = Record { url: queued.url, depth: queued.rank.depth(), parent, ..record };
+        if let Some(memory) = &self.memory {
+            memory.judge(&mut record, heard, queued.past.as_deref(), std::mem::take(&mut history.failures));
+        }
         if record.redirect.is_some() {
             return self.follow_redirect(record, (queued.rank, queued.role), history, cookies_changed);
         }
         self.end_chain(history, None);
         self.offer_links(&record, queued.rank);
-        if is_unkept_file && self.run.spec().extraction().has_downloads {
+        if record.version().is_unkept_file && self.run.spec().extraction().has_downloads {
             return self.defer_file(record, queued.rank);
         }
         self.write(record);
-    }
-
-    pub fn count_fills(&mut self, fills: &[Fill]) {
-        let fields = fills.len().min(self.run.spec().extraction().fields.len());
-        let totals = &mut self.tally().fills;
-        totals.resize(totals.len().max(fields), Fill::default());
-        for (total, fill) in totals.iter_mut().zip(fills) {
-            *total = Fill {
-                sought: total.sought.saturating_add(fill.sought),
-                found: total.found.saturating_add(fill.found),
-            };
-        }
     }
 
     /// Ends a queued URL without a record.
@@ -179,8 +204,11 @@ impl Frontier {
     }
 
     /// Counts a failed attempt. The URL keeps its place in the queue.
-    pub fn charge_attempt(&mut self, queued: &mut Queued) {
-        queued.history.get_or_insert_default().attempts += 1;
+    pub fn charge_attempt(&mut self, queued: &mut Queued, attempt: Attempt) {
+        let history = queued.history.get_or_insert_default();
+        history.attempts += 1;
+        history.failures.push(attempt);
+        history.failures.drain(..history.failures.len().saturating_sub(MAX_NOTED_ATTEMPTS));
         self.changes().requeued.push(queued.clone());
     }
 
@@ -217,6 +245,7 @@ impl Frontier {
             history,
             role,
             follows: None,
+            past: None,
         };
         tally.listings_queued += u64::from(queued.is_leading_listing());
         self.changes.enqueued.push(queued);
@@ -231,25 +260,29 @@ impl Frontier {
         history
     }
 
-    fn write(&mut self, record: Record) {
+    fn write(&mut self, mut record: Record) {
+        let fields = self.run.spec().extraction().fields.len();
+        self.tally().count(&record, fields);
+        let provenance = record.provenance();
+        // What lies elsewhere is read with it all the same.
+        let elsewhere = match (provenance.copy_of.or(provenance.body_from), &record.body_place) {
+            (Some(_), _) => record.size() / USUAL_COMPRESSION,
+            (None, Some(place)) => place.end.saturating_sub(place.start),
+            (None, None) => 0,
+        };
+        if provenance.copy_of.is_some() {
+            (record.version, record.links, record.leads) = Default::default();
+        }
         let tally = self.tally();
         let position = tally.stored_bytes;
-        let in_bucket =
-            record.body_place.as_ref().map_or(0, |place| place.end.saturating_sub(place.start).min(MAX_BODY_BYTES));
-        tally.stored_bytes += 100 + prost::Message::encoded_len(&record) as u64 + in_bucket;
-        (tally.records, tally.indexes_in_a_row) = (tally.records + 1, 0);
-        tally.succeeded += u64::from(record.succeeded());
-        // A body that was not read has whatever length the site claimed.
-        tally.bytes = tally.bytes.saturating_add(record.size());
-        match record.status {
-            Some(status) => *tally.statuses.entry(status).or_default() += 1,
-            None => count(&mut tally.errors, record.error_kind()),
-        }
+        tally.stored_bytes += 100 + prost::Message::encoded_len(&record) as u64 + elsewhere.min(MAX_BODY_BYTES);
+        let positions = position..tally.stored_bytes;
+        self.changes.sections.extend(self.unlisted.add(positions, &record.url));
         self.changes.records.push((position, record));
     }
 
     fn skip(&mut self, key: Fingerprint, mut url: String, depth: u32, parent: Option<&str>, reason: &Reason) {
-        count(&mut self.tally().skips, reason.name());
+        tally::count(&mut self.tally().skips, reason.name());
         // Still too long, should it be judged again.
         url.truncate(url.ceil_char_boundary(MAX_URL_BYTES + 1));
         let skip =
@@ -258,19 +291,7 @@ impl Frontier {
     }
 
     fn unskip(&mut self, key: Fingerprint, skip: &Skip) {
-        uncount(&mut self.tally().skips, skip.reason.clone());
+        tally::uncount(&mut self.tally().skips, skip.reason.clone());
         self.changes.unskipped.push(key);
     }
-}
-
-fn count(counts: &mut BTreeMap<String, u64>, name: &str) {
-    match counts.get_mut(name) {
-        Some(count) => *count += 1,
-        None => drop(counts.insert(name.to_owned(), 1)),
-    }
-}
-
-fn uncount<K: Ord>(counts: &mut BTreeMap<K, u64>, key: K) {
-    counts.entry(key).and_modify(|count| *count -= 1);
-    counts.retain(|_, count| *count > 0);
 }

@@ -1,9 +1,8 @@
 //! What seed lists, feeds, sitemaps and other pages say of a URL. It is kept beside the URL's record rather than in
 //! it, because a link may lead there first.
 
-use serde_json::{Map, Value};
 use trawlnet_proto::Note;
-use trawlnet_shared::identity::Fingerprint;
+use trawlnet_shared::{carried, identity::Fingerprint};
 
 use super::Frontier;
 use crate::store::{Rank, Result, Shortcut, Store};
@@ -76,19 +75,9 @@ fn merge(old: Option<&Note>, new: Note) -> Note {
         is_inherited: seed.is_inherited,
         title: listed.title.clone(),
         date: listed.date.clone().or_else(|| old.date.clone().max(new.date.clone())),
-        carried: old.carried.iter().chain(&new.carried).cloned().reduce(merge_fields),
+        carried: old.carried.iter().chain(&new.carried).cloned().reduce(carried::merge),
         asked_by: (old.asked_by.iter().chain(&new.asked_by))
             .min_by_key(|asker| (asker.name.is_empty(), &asker.url, asker.row))
             .cloned(),
     }
-}
-
-/// Of two values for a field, any wins over null, and then the first as text.
-fn merge_fields(one: String, other: String) -> String {
-    let [mut merged, other] = [one, other].map(|text| serde_json::from_str::<Map<_, _>>(&text).unwrap_or_default());
-    for (name, value) in other {
-        let kept = merged.entry(name).or_insert(Value::Null);
-        *kept = std::cmp::min_by_key(kept.take(), value, |value| (value.is_null(), value.to_string()));
-    }
-    Value::from(merged).to_string()
 }

@@ -87,7 +87,7 @@ impl Frontier {
 pub fn rank_of_target(redirect: &Record, from: &str, rank: Rank, chain_start: Option<&Record>) -> Rank {
     let is_near = |url: &str| DomainKey::of(url) == DomainKey::of(redirect.redirect());
     match rank {
-        Rank::SEED if matches!(redirect.status, Some(301 | 308)) || is_near(from) => Rank::SEED,
+        Rank::SEED if redirect.has_moved_for_good() || is_near(from) => Rank::SEED,
         Rank::SEED | Rank::SEED_DETOUR if chain_start.is_some_and(|start| is_near(&start.url)) => Rank::SEED,
         _ => rank.max(Rank::SEED_DETOUR),
     }

@@ -23,6 +23,7 @@ pub enum Review {
     /// Also holds how many roots there were at the start.
     Scope(Fingerprint, usize),
     Shortcuts(Fingerprint),
+    Known(Fingerprint),
     External(Fingerprint),
 }
 
@@ -48,6 +49,7 @@ impl Frontier {
         self.review = match self.review {
             Review::Scope(after, roots) => self.review_scope(store, after, roots)?,
             Review::Shortcuts(after) => self.review_shortcuts(store, after)?,
+            Review::Known(after) => self.recheck(store, after)?,
             Review::External(after) => self.check_external(store, after)?,
             Review::None if tally.queued > 0 => return Ok(false),
             Review::None if tally.scope_grew => self.review_scope(store, start, self.boundary.roots())?,
@@ -55,6 +57,7 @@ impl Frontier {
             Review::None if tally.sitemaps_deferred > 0 => {
                 self.queue_deferred_sitemaps(store).map(|()| Review::None)?
             }
+            Review::None if self.has_yet_to_recheck() => self.recheck(store, start)?,
             Review::None if tally.files_deferred > 0 => self.release_deferred_files(store).map(|()| Review::None)?,
             Review::None
                 if self.run.spec().frontier().checks_external && tally.skips.contains_key(Reason::Scope.name()) =>

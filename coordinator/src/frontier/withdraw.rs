@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use trawlnet_proto::{History, Record};
 use trawlnet_shared::identity::Fingerprint;
 
-use super::{Frontier, admit::Offer, uncount};
+use super::{Frontier, admit::Offer, tally::Counts};
 use crate::store::{Rank, Result, Role, Store};
 
 /// Of positions. It bounds both the rows read and the rows changed in one step.
@@ -28,14 +28,7 @@ impl Frontier {
         let keys: Vec<_> = failed.iter().map(|(_, record)| Fingerprint::of(&record.url)).collect();
         let ranks: HashMap<_, _> = store.ranks(self.run.id, &keys)?.into_iter().collect();
         for ((position, record), key) in failed.into_iter().zip(keys) {
-            let tally = self.tally();
-            tally.records -= 1;
-            tally.withdrawn += 1;
-            tally.bytes = tally.bytes.saturating_sub(record.size());
-            match record.status {
-                Some(status) => uncount(&mut tally.statuses, status),
-                None => uncount(&mut tally.errors, record.error_kind().to_owned()),
-            }
+            self.tally().uncount_failure(&record);
             self.changes.withdrawn.push(position);
             let rank = ranks.get(&key).copied().unwrap_or(Rank(record.depth.cast_signed()));
             self.fetch_again(record, rank);

@@ -30,6 +30,16 @@ pub enum Verdict {
     Unknowable(Failure),
 }
 
+impl Verdict {
+    /// Those that the origin's robots.txt names, if it could be read.
+    pub fn sitemaps(&self) -> Option<&Arc<[String]>> {
+        match self {
+            Self::Allowed { sitemaps, .. } | Self::Forbidden { sitemaps, .. } => Some(sitemaps),
+            Self::Unknowable(_) => None,
+        }
+    }
+}
+
 #[derive(Default)]
 struct Waiting {
     urls: Vec<Queued>,

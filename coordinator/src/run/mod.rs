@@ -10,10 +10,12 @@ mod heads;
 mod jars;
 mod outcomes;
 mod retry;
+mod reuse;
 mod settle;
 
 use std::{
     collections::VecDeque,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -132,12 +134,13 @@ impl LiveRun {
         } else if self.is_crawling() {
             self.frontier.conclude(step.store)?;
         }
-        let is_wanted = self.is_crawling() && !self.frontier.is_at_limit();
+        let is_wanted = self.is_crawling() && !self.frontier.is_at_limit() && !self.frontier.is_rechecking();
         step.scheduler.set_paused(self.id(), !is_wanted);
         if !is_wanted {
             return Ok(());
         }
-        let supply = self.heads.load(step.store, step.now)?;
+        let mut supply = self.heads.load(step.store, step.now)?;
+        self.frontier.recall(&mut supply.urls, step.now_ms, step.store)?;
         self.jars.follow(&supply, self.id(), step.store)?;
         self.budgets.follow(&supply, self.id(), step.store)?;
         match self.run().spec().frontier().ignores_robots {
@@ -167,8 +170,10 @@ impl LiveRun {
         }
     }
 
-    fn act_on(&mut self, verdict: Verdict, queued: Queued, step: &mut Step) {
-        if queued.role.is_sitemap() {
+    fn act_on(&mut self, verdict: Verdict, mut queued: Queued, step: &mut Step) {
+        if queued.past.as_ref().is_some_and(|past| past.is_skipped) {
+            return self.skip_judged(queued, verdict.sitemaps(), &Reason::Cached);
+        } else if queued.role.is_sitemap() {
             if self.budgets.is_spent(&queued) {
                 return self.end_sitemap(queued, SitemapEnd::Unwanted);
             }
@@ -176,33 +181,45 @@ impl LiveRun {
             return self.skip(queued, &Reason::DomainBudget);
         }
         let pace = self.run().spec().pace();
-        match verdict {
-            Verdict::Allowed { crawl_delay, .. }
-                if crawl_delay > pace.max_wait().max(Duration::from_micros(pace.delay_us())) =>
-            {
-                let failure =
-                    settle::too_long_a_wait(FailureKind::CrawlDelay, "the Crawl-delay in robots.txt", crawl_delay);
-                self.fail_unfetched(queued, false, failure, step);
-            }
-            Verdict::Allowed { crawl_delay, sitemaps } => {
-                let trust = self.frontier.trust(Parts::of(&queued.url).origin);
-                let sitemaps = self.frontier.brings_sitemaps(&queued).then_some(sitemaps);
-                let is_download = self.frontier.is_download(&queued.url);
-                let mut ticket = Ticket::new(self.id(), Errand::Page(queued), trust, crawl_delay);
-                (ticket.sitemaps, ticket.is_download) = (sitemaps, is_download);
-                step.scheduler.push(ticket, None);
+        let (crawl_delay, refusal) = match &verdict {
+            Verdict::Allowed { crawl_delay, .. } => {
+                let is_too_long = *crawl_delay > pace.max_wait().max(Duration::from_micros(pace.delay_us()));
+                let source = "the Crawl-delay in robots.txt";
+                (
+                    *crawl_delay,
+                    is_too_long.then(|| settle::too_long_a_wait(FailureKind::CrawlDelay, source, *crawl_delay)),
+                )
             }
             Verdict::Forbidden { line, .. } if queued.role.is_sitemap() => {
-                self.end_sitemap(queued, SitemapEnd::Absent(format!("line {line} of robots.txt forbids it")));
+                return self.end_sitemap(queued, SitemapEnd::Absent(format!("line {line} of robots.txt forbids it")));
             }
-            Verdict::Forbidden { line, sitemaps } => {
-                if self.frontier.brings_sitemaps(&queued) {
-                    self.frontier.offer_sitemaps(&queued.url, queued.rank, &sitemaps);
-                }
-                self.skip(queued, &Reason::Robots { line });
+            &Verdict::Forbidden { line, .. } => {
+                return self.skip_judged(queued, verdict.sitemaps(), &Reason::Robots { line });
             }
-            Verdict::Unknowable(failure) => self.fail_unfetched(queued, false, failure, step),
+            Verdict::Unknowable(failure) => (Duration::ZERO, Some(failure.clone())),
+        };
+        // The crawl's own copy needs no leave from the site. Another crawl's must not get round the address guard.
+        let own_copy =
+            queued.past.as_mut().filter(|past| past.cached.as_ref().is_some_and(|(stored, _)| !stored.is_borrowed));
+        match (refusal, own_copy) {
+            (Some(failure), None) => return self.fail_unfetched(queued, false, failure, step),
+            (refusal, Some(past)) => past.otherwise = refusal,
+            (None, None) => {}
         }
+        let trust = self.frontier.trust(Parts::of(&queued.url).origin);
+        let sitemaps = verdict.sitemaps().filter(|_| self.frontier.brings_sitemaps(&queued)).cloned();
+        let is_download = self.frontier.is_download(&queued.url);
+        let mut ticket = Ticket::new(self.id(), Errand::Page(queued), trust, crawl_delay);
+        (ticket.sitemaps, ticket.is_download) = (sitemaps, is_download);
+        step.scheduler.push(ticket, None);
+    }
+
+    /// Its origin's sitemaps are read all the same.
+    fn skip_judged(&mut self, queued: Queued, sitemaps: Option<&Arc<[String]>>, reason: &Reason) {
+        if let Some(sitemaps) = sitemaps.filter(|_| self.frontier.brings_sitemaps(&queued)) {
+            self.frontier.offer_sitemaps(&queued.url, queued.rank, sitemaps);
+        }
+        self.skip(queued, reason);
     }
 
     fn skip(&mut self, queued: Queued, reason: &Reason) {

@@ -8,6 +8,7 @@ use trawlnet_shared::{spec::unaddressed_credential, urls::Parts};
 use super::LiveRun;
 use crate::{
     frontier::{SitemapEnd, rank_of_target},
+    memory::Hearing,
     store::{Queued, Rank, Role},
 };
 
@@ -33,8 +34,7 @@ impl LiveRun {
             self.budgets.release(&queued);
             return self.frontier.fall_back_to_http(queued, failure);
         }
-        let is_unkept_file = result.as_ref().is_ok_and(|answer| answer.is_unkept_file);
-        self.frontier.count_fills(result.as_ref().map_or(&[], |answer| &answer.fills));
+        let heard = result.as_ref().map(Hearing::of).unwrap_or_default();
         let record = Record { fetched_at, ..Record::of(result) };
         if let Some(sitemaps) = sitemaps.filter(|_| stands_for_its_site(&queued, &record)) {
             self.frontier.offer_sitemaps(&queued.url, queued.rank, &sitemaps);
@@ -42,7 +42,7 @@ impl LiveRun {
         if let Some(spent) = self.budgets.spend(&queued) {
             self.frontier.changes().budgets.insert(queued.key.domain, spent);
         }
-        self.frontier.finish(queued, record, cookies_changed, is_unkept_file);
+        self.frontier.finish(queued, record, heard, cookies_changed);
     }
 
     pub(super) fn end_sitemap(&mut self, queued: Queued, end: SitemapEnd) {

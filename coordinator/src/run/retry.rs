@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trawlnet_proto::{Answer, Failure, Outcome, Pace, outcome};
+use trawlnet_proto::{Answer, Attempt, Failure, Outcome, Pace, outcome};
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
@@ -16,6 +16,11 @@ pub fn backoff(outcome: &Outcome, earlier_attempts: u32, pace: &Pace) -> Option<
     };
     let is_worth_it = may_pass && earlier_attempts < pace.retries && outcome.pause_ms <= pace.max_wait_ms;
     is_worth_it.then(|| FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(earlier_attempts)).min(MAX_BACKOFF))
+}
+
+pub fn attempt_of(outcome: &Outcome) -> Attempt {
+    let status = || format!("HTTP {}", outcome.answer().map_or(0, |answer| answer.status));
+    Attempt { at: outcome.fetched_at, outcome: outcome.failure().map_or_else(status, ToString::to_string) }
 }
 
 /// The error, if this result shows a site in trouble or refusing us. A missing page does not.

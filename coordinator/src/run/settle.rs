@@ -34,9 +34,9 @@ impl LiveRun {
             Errand::Robots(_) => None,
         });
         self.frontier.apply_shortcuts(pages, step.store)?;
-        while !self.frontier.batch_is_full()
-            && let Some(fetched) = self.inbox.pop_front()
-        {
+        while !self.frontier.batch_is_full() {
+            self.restore_next(step.store)?;
+            let Some(fetched) = self.inbox.pop_front() else { break };
             self.settle(fetched, step);
         }
         self.frontier.look_up_unsure(step.store)?;
@@ -67,9 +67,12 @@ impl LiveRun {
         if !outcome.set_cookies.is_empty() {
             self.jars.set(ticket.domain, ticket.url(), &outcome.set_cookies, worker);
         }
+        if outcome.failure().is_some_and(|failure| failure.needs_fetch) {
+            return self.fetch_in_full(ticket, step);
+        }
         if let Some(backoff) = backoff {
             match &mut ticket.errand {
-                Errand::Page(queued) => self.frontier.charge_attempt(queued),
+                Errand::Page(queued) => self.frontier.charge_attempt(queued, retry::attempt_of(&outcome)),
                 Errand::Robots(request) => request.attempts += 1,
             }
             return step.scheduler.push(ticket, Some(step.now + backoff));

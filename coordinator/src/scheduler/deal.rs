@@ -56,7 +56,7 @@ impl Scheduler {
         if with_work.peek().is_none() || domain.leases.iter().any(|lease| lease.state == LeaseState::Recalled) {
             return None;
         }
-        let is_metered = with_work.clone().any(|lane| runs[&lane.run].is_metered());
+        let is_metered = with_work.clone().any(|lane| lane.is_metered(&runs[&lane.run]));
         let too_soon = domain.ready_at().filter(|&ready_at| is_metered && ready_at > now);
         if too_soon.is_some() {
             return too_soon;
@@ -96,7 +96,7 @@ impl Scheduler {
     /// Gives the domain the slots that it can use and is due. Returns how many tickets they share.
     fn size_leases(&mut self, key: DomainKey, opener: Option<Opener>, now: Instant) -> u32 {
         let (domain, runs) = (self.domains.get_mut(&key).expect("it is being served"), &self.runs);
-        let ready = domain.lanes.iter().map(|lane| lane.ready(&runs[&lane.run]).min(runs[&lane.run].allowance(now)));
+        let ready = domain.lanes.iter().map(|lane| lane.grantable(&runs[&lane.run], now));
         let work = ready.sum::<u64>() as u32 + domain.leases.iter().map(|lease| lease.tasks).sum::<u32>();
         let rivals = domain.lanes.iter().map(|lane| runs[&lane.run].unpaced.len() * self.unpaced_runs.max(1)).min();
         let (due, spread) =

@@ -7,8 +7,11 @@ use std::{
 
 use trawlnet_shared::{address::is_localhost, spec::delay_for, urls::Parts};
 
-use super::{Share, Ticket};
+use super::{Share, Ticket, ticket::THE_CACHE};
 use crate::store::RunId;
+
+/// Over all workers.
+const CACHE_SLOTS: u32 = 256;
 
 pub struct Lane {
     pub run: RunId,
@@ -23,6 +26,8 @@ pub struct Lane {
     /// The longest among the domain's origins.
     crawl_delay: Duration,
     is_localhost: bool,
+    /// Its tickets make no request, so none of the run's limits on requests hold for them.
+    is_cache: bool,
 }
 
 impl Lane {
@@ -36,11 +41,25 @@ impl Lane {
             is_in_line: false,
             crawl_delay: Duration::ZERO,
             is_localhost: is_localhost(Parts::of(ticket.url()).host),
+            is_cache: ticket.domain == THE_CACHE,
         }
     }
 
     pub fn delay(&self, share: &Share) -> Duration {
-        delay_for(&share.pace, self.is_localhost).max(self.crawl_delay)
+        if self.is_cache { Duration::ZERO } else { delay_for(&share.pace, self.is_localhost).max(self.crawl_delay) }
+    }
+
+    pub fn slots(&self, share: &Share) -> u32 {
+        if self.is_cache { CACHE_SLOTS } else { share.pace.per_domain }
+    }
+
+    pub fn is_metered(&self, share: &Share) -> bool {
+        !self.is_cache && share.is_metered()
+    }
+
+    /// How many tickets may be granted now.
+    pub fn grantable(&self, share: &Share, now: Instant) -> u64 {
+        if self.is_cache { self.ready(share) } else { self.ready(share).min(share.allowance(now)) }
     }
 
     pub fn push(&mut self, ticket: Ticket, not_before: Option<Instant>) {
@@ -67,14 +86,21 @@ impl Lane {
 
     /// Takes a ticket in order to grant it.
     pub fn pop(&mut self, share: &mut Share, now: Instant) -> Option<Ticket> {
-        if self.ready(share).min(share.allowance(now)) == 0 {
+        if self.grantable(share, now) == 0 {
             return None;
         }
         let queue = if self.reserved.is_empty() { &mut self.fresh } else { &mut self.reserved };
-        let proxy = if share.proxies.is_empty() { None } else { Some(share.proxies.take(queue.front()?.domain, now)?) };
+        let proxy = if share.proxies.is_empty() || self.is_cache {
+            None
+        } else {
+            Some(share.proxies.take(queue.front()?.domain, now)?)
+        };
         let ticket = queue.pop_front()?;
         share.unreserved -= u64::from(!ticket.is_reserved);
-        share.grant_one(now);
+        share.granted += 1;
+        if !self.is_cache {
+            share.count_request(now);
+        }
         self.granted += 1;
         Some(Ticket { is_reserved: true, proxy, ..ticket })
     }

@@ -62,7 +62,7 @@ impl Domain {
     }
 
     pub fn slot_limit(&self, runs: &Runs) -> u32 {
-        self.lanes.iter().map(|lane| runs[&lane.run].pace.per_domain).fold(self.slots_while_recovering(), u32::min)
+        self.lanes.iter().map(|lane| lane.slots(&runs[&lane.run])).fold(self.slots_while_recovering(), u32::min)
     }
 
     pub fn keeps_its_pace(&self, runs: &Runs) -> bool {

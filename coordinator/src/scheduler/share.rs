@@ -62,8 +62,7 @@ impl Share {
         if self.is_paused || !has_route { 0 } else { by_flight.min(by_rate) }
     }
 
-    pub fn grant_one(&mut self, now: Instant) {
-        self.granted += 1;
+    pub fn count_request(&mut self, now: Instant) {
         self.next_grant = self.pace.interval_ns.map(|interval| self.due(now) + Duration::from_nanos(interval));
     }
 

@@ -8,6 +8,9 @@ use trawlnet_shared::identity::DomainKey;
 use super::{Share, Suspicion};
 use crate::store::{Queued, Rank, Role, RunId};
 
+/// The domain of every ticket that is answered from the store. No site sets its pace.
+pub const THE_CACHE: DomainKey = DomainKey(0);
+
 #[derive(Debug)]
 pub struct Ticket {
     pub run: RunId,
@@ -46,6 +49,7 @@ pub struct RobotsRequest {
 impl Ticket {
     pub fn new(run: RunId, errand: Errand, trust: Trust, crawl_delay: Duration) -> Self {
         let (domain, is_reserved) = match &errand {
+            Errand::Page(queued) if queued.is_cached() => (THE_CACHE, false),
             Errand::Page(queued) => (queued.key.domain, queued.role.is_sitemap()),
             Errand::Robots(request) => (DomainKey::of(&request.url), true),
         };
@@ -94,6 +98,7 @@ impl Ticket {
                 (purpose, queued.parent.as_deref())
             }
         };
+        let past = if let Errand::Page(queued) = &self.errand { queued.past.as_deref() } else { None };
         Task {
             id,
             run: self.run,
@@ -105,6 +110,8 @@ impl Ticket {
             urgent: self.is_urgent(),
             trust: self.trust.into(),
             watched: self.suspicion.is_watched,
+            last: past.and_then(|past| past.last.clone()).map(Box::new),
+            cached: past.and_then(|past| past.cached.as_ref()).map(|(stored, _)| stored.clone().into()),
         }
     }
 }

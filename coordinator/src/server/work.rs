@@ -3,7 +3,7 @@
 use futures_util::{StreamExt, stream::BoxStream};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
-use trawlnet_proto::{HeartbeatReply, HeartbeatRequest, Orders, Report, work_server::Work};
+use trawlnet_proto::{Claim, HeartbeatReply, HeartbeatRequest, Orders, Record, Report, work_server::Work};
 
 use crate::Handle;
 
@@ -36,5 +36,9 @@ impl Work for Handle {
     async fn heartbeat(&self, request: Request<HeartbeatRequest>) -> Result<Response<HeartbeatReply>, Status> {
         let valid_for = Handle::heartbeat(self, request.into_inner().session)?;
         Ok(Response::new(HeartbeatReply { valid_for_ms: valid_for.as_millis() as u64 }))
+    }
+
+    async fn recall(&self, request: Request<Claim>) -> Result<Response<Record>, Status> {
+        Handle::recall(self, request.into_inner()).await.map(Response::new)
     }
 }

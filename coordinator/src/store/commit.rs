@@ -13,10 +13,13 @@ use super::{
 const MAX_UNINDEXED: u64 = 1_500_000;
 
 impl Leadership {
-    /// Gives a new run its id and its tables. The run that it `replaces` is saved with it.
+    /// Gives a new run its id and its tables. The run that it `replaces` is saved with it, and can take no more URLs.
     pub fn create_run(&mut self, run: &mut Run, replaces: Option<&Run>) -> Result<()> {
         self.write(|store| {
-            replaces.map_or(Ok(()), |old| store.save_progress(old))?;
+            if let Some(old) = replaces {
+                store.save_progress(old)?;
+                store.drop_run_tables(old.id, |table| table == "seen")?;
+            }
             run.id = store
                 .select("UPDATE leader SET last_run = last_run + 1 RETURNING last_run", &[], |row| row.take::<i64>())?
                 [0];
@@ -39,10 +42,15 @@ impl Leadership {
         })
     }
 
-    pub fn delete_runs(&mut self, runs: &[Run]) -> Result<()> {
+    /// With every run that it has.
+    pub fn delete_crawl(&mut self, name: &str) -> Result<()> {
         self.write(|store| {
+            store.begin_changing_views()?;
+            let runs = store.runs_named(name)?;
             store.delete_each("runs", "id = $1", runs.iter().map(|run| row![run.id]))?;
-            runs.iter().try_for_each(|run| store.drop_run_tables(run.id))
+            store.define_views()?;
+            store.forget_crawl(name)?;
+            runs.iter().try_for_each(|run| store.drop_run_tables(run.id, |_| true))
         })
     }
 
@@ -73,7 +81,7 @@ impl Leadership {
 }
 
 impl Store {
-    fn save_progress(&mut self, run: &Run) -> Result<()> {
+    pub(super) fn save_progress(&mut self, run: &Run) -> Result<()> {
         let sql = "UPDATE runs SET state = $2, ended_at = $3, tally = $4 WHERE id = $1";
         self.sql.execute(sql, &row![run.id, run.state, run.ended_at, &*run.tally().encode_to_vec()]).map(drop)
     }
@@ -130,15 +138,22 @@ impl Store {
 
     fn apply_outcomes(&mut self, run: RunId, changes: &Changes) -> Result<()> {
         let derive = |record: &Record| {
-            let place = record.body_place.as_ref().map(Message::encode_to_vec);
-            (Fingerprint::of(&record.url), [place, record.leads.as_ref().map(Message::encode_to_vec)])
+            let messages = [
+                encoded(&record.version),
+                encoded(&record.provenance),
+                encoded(&record.body_place),
+                encoded(&record.leads),
+            ];
+            (Fingerprint::of(&record.url), messages)
         };
         let derived: Vec<_> = changes.records.iter().map(|(_, record)| derive(record)).collect();
         let rows = changes.records.iter().zip(&derived);
         let rows = rows.map(|((position, record), (key, encoded))| page_row(*position, key, record, encoded));
         let table = format!("pages_{run}");
         self.delete_each(&table, "position = $1", changes.withdrawn.iter().map(|&position| row![position]))?;
-        self.insert(&table, rows)?;
+        self.insert(&format!("{table} ({PAGE})"), rows)?;
+        let sections = changes.sections.iter().map(|(positions, tails)| row![positions.start, positions.end, &**tails]);
+        self.insert(&format!("directory_{run}"), sections)?;
         let table = format!("skips_{run}");
         self.delete_each(&table, "fingerprint = $1", changes.unskipped.iter().map(|key| row![key]))?;
         let skips = changes.skips.iter();
@@ -178,44 +193,22 @@ impl Store {
         )?;
         self.replace("holds", "domain", changes.holds.iter().map(|(domain, &until)| row![domain.0, until]))
     }
-
-    fn insert<'v, const WIDTH: usize>(
-        &mut self,
-        table: &str,
-        rows: impl IntoIterator<Item = [Value<'v>; WIDTH]>,
-    ) -> Result<()> {
-        let rows: Vec<_> = rows.into_iter().collect();
-        if rows.is_empty() { Ok(()) } else { self.sql.insert(table, WIDTH, rows.as_flattened()) }
-    }
-
-    fn delete_each<'v, const WIDTH: usize>(
-        &mut self,
-        table: &str,
-        condition: &str,
-        keys: impl Iterator<Item = [Value<'v>; WIDTH]>,
-    ) -> Result<u64> {
-        let keys: Vec<_> = keys.collect();
-        if keys.is_empty() { Ok(0) } else { self.sql.delete(table, condition, WIDTH, keys.as_flattened()) }
-    }
-
-    /// The first value of each row is its key.
-    fn replace<'v, const WIDTH: usize>(
-        &mut self,
-        table: &str,
-        key: &str,
-        rows: impl Iterator<Item = [Value<'v>; WIDTH]> + Clone,
-    ) -> Result<()> {
-        self.delete_each(table, &format!("{key} = $1"), rows.clone().map(|row| [row[0]]))?;
-        self.insert(table, rows)
-    }
 }
+
+fn encoded(message: &Option<impl Message>) -> Option<Vec<u8>> {
+    message.as_ref().map(Message::encode_to_vec)
+}
+
+/// Named, because a migrated table has them in another order.
+const PAGE: &str = "position, fingerprint, fetched_at, depth, status, size, nofollow, url, error, parent, redirect, \
+    redirect_skipped, content_type, title, fields, change, version, provenance, body_place, leads, links, extras, body";
 
 fn page_row<'r>(
     position: u64,
     key: &'r Fingerprint,
     record: &'r Record,
-    [body_place, leads]: &'r [Option<Vec<u8>>; 2],
-) -> [Value<'r>; 20] {
+    [version, provenance, body_place, leads]: &'r [Option<Vec<u8>>; 4],
+) -> [Value<'r>; 23] {
     let unless_empty = |bytes: &'r [u8]| Some(bytes).filter(|bytes| !bytes.is_empty());
     row![
         position,
@@ -233,10 +226,13 @@ fn page_row<'r>(
         record.content_type.as_ref(),
         record.title.as_ref(),
         record.fields.as_ref(),
-        unless_empty(&record.links),
-        unless_empty(&record.body),
+        record.change,
+        version.as_deref(),
+        provenance.as_deref(),
         body_place.as_deref(),
         leads.as_deref(),
+        unless_empty(&record.links),
         unless_empty(&record.extras),
+        unless_empty(&record.body),
     ]
 }

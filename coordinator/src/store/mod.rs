@@ -3,24 +3,31 @@
 //! Only the leader writes, so it can read without a transaction and trust what it read.
 
 mod commit;
+mod directory;
+mod known;
 mod leadership;
 mod location;
 mod mailbox;
 mod postgres;
 mod postgres_url;
+mod prune;
 mod read;
+mod records;
 mod rows;
 mod schema;
 mod sql;
 mod sqlite;
 #[cfg(test)]
 mod tests;
+mod views;
 
+pub use directory::{Directory, Unlisted};
+pub use known::Crawl;
 pub use leadership::{Leadership, TERM};
 pub use location::Location;
 pub use mailbox::LetterId;
-pub use read::RecordParts;
-pub use rows::{Changes, QueueKey, Queued, Rank, RobotsFile, Role, Shortcut};
+pub use records::RecordParts;
+pub use rows::{Changes, Past, QueueKey, Queued, Rank, RobotsFile, Role, Shortcut};
 
 use postgres::Postgres;
 use sql::{Connection, Row, Value};
@@ -48,6 +55,8 @@ pub enum StoreError {
     InUse,
     #[error("another coordinator has taken the lead")]
     Deposed,
+    #[error("another program's query is holding its tables; try again when that has ended")]
+    Locked,
     #[error("it is damaged: {0}")]
     Damaged(String),
 }
@@ -144,5 +153,35 @@ impl Store {
             })?;
         }
         Ok(found)
+    }
+
+    fn insert<'v, const WIDTH: usize>(
+        &mut self,
+        table: &str,
+        rows: impl IntoIterator<Item = [Value<'v>; WIDTH]>,
+    ) -> Result<()> {
+        let rows: Vec<_> = rows.into_iter().collect();
+        if rows.is_empty() { Ok(()) } else { self.sql.insert(table, WIDTH, rows.as_flattened()) }
+    }
+
+    fn delete_each<'v, const WIDTH: usize>(
+        &mut self,
+        table: &str,
+        condition: &str,
+        keys: impl Iterator<Item = [Value<'v>; WIDTH]>,
+    ) -> Result<u64> {
+        let keys: Vec<_> = keys.collect();
+        if keys.is_empty() { Ok(0) } else { self.sql.delete(table, condition, WIDTH, keys.as_flattened()) }
+    }
+
+    /// The first value of each row is its key.
+    fn replace<'v, const WIDTH: usize>(
+        &mut self,
+        table: &str,
+        key: &str,
+        rows: impl Iterator<Item = [Value<'v>; WIDTH]> + Clone,
+    ) -> Result<()> {
+        self.delete_each(table, &format!("{key} = $1"), rows.clone().map(|row| [row[0]]))?;
+        self.insert(table, rows)
     }
 }

@@ -31,7 +31,15 @@ const SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; S
 
 const DIALECT: Dialect = Dialect {
     // A uuid is 16 bytes that compare quickly.
-    schema_words: [("{int}", "BIGINT"), ("{bytes}", "BYTEA"), ("{key}", "UUID"), ("{clustered}", ""), ("{keyed}", "")],
+    schema_words: [
+        ("{int}", "BIGINT"),
+        ("{bytes}", "BYTEA"),
+        ("{key}", "UUID"),
+        ("{clustered}", ""),
+        ("{keyed}", ""),
+        ("{time}", "to_timestamp(fetched_at / 1000.0)"),
+        ("{json}", "JSON"),
+    ],
     now_ms: "(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
     begin: "BEGIN",
     // Bodies arrive compressed: keep them in the row where they fit, and never compress them again.
@@ -44,6 +52,9 @@ const DIALECT: Dialect = Dialect {
         CREATE INDEX seen_key_{run} ON seen_{run} (fingerprint) WITH (deduplicate_items = off); END IF; END $$",
     evict_writers: "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() \
         AND usename = current_user AND application_name = current_setting('application_name') AND backend_xid IS NOT NULL",
+    impatience: "SET LOCAL lock_timeout = '1s'",
+    // Dropping it would take the user's own views with it.
+    replace_view: "CREATE OR REPLACE VIEW {view} AS",
 };
 
 #[derive(Clone)]
@@ -203,6 +214,11 @@ impl Connection for Pooled {
             Ok(sink.finish().await.map(drop)?)
         })
     }
+
+    /// Nothing is ever added to these tables, so a plain vacuum would leave their space unused for good.
+    fn compact(&mut self, thinned: &[String]) -> Result<()> {
+        thinned.iter().try_for_each(|table| self.script(&format!("VACUUM (FULL, SKIP_LOCKED) {table}")))
+    }
 }
 
 /// A relation `batch(p1, p2…)` over one array parameter for each column, and those arrays.
@@ -278,8 +294,10 @@ impl<'a> FromSql<'a> for Value<'a> {
 
 impl From<tokio_postgres::Error> for StoreError {
     fn from(error: tokio_postgres::Error) -> Self {
-        if error.code() == Some(&SqlState::DISK_FULL) {
-            return Self::Full;
+        match error.code() {
+            Some(&SqlState::DISK_FULL) => return Self::Full,
+            Some(&SqlState::LOCK_NOT_AVAILABLE) => return Self::Locked,
+            _ => {}
         }
         // A server error's detail can quote the values of a row.
         let server = error.as_db_error().map(|error| error.message().to_owned());

@@ -1,45 +1,22 @@
-//! Everything that reads. Each query takes a bounded range of an index.
-
-use std::ops::Range;
+//! Reads of runs and their frontiers. Each query takes a bounded range of an index.
 
 use bytes::Bytes;
 use foldhash::HashMap;
 use prost::Message;
-use trawlnet_proto::{Deferred, History, Note, Record, Run, RunState, Skip};
+use trawlnet_proto::{Deferred, Note, Record, Run, RunState, Skip};
 use trawlnet_shared::{
-    identity::{DomainKey, Fingerprint},
+    identity::{DomainKey, Fingerprint, normalize_escapes},
     scope::Root,
 };
 
 use super::{
     QueueKey, Queued, Rank, Result, RobotsFile, Role, RunId, Shortcut, Store,
-    schema::replayable,
     sql::{Row, row},
 };
-
-const RECORD_PAGE_BYTES: i64 = 2 << 20;
 
 const RUN: &str = "SELECT id, name, number, state, started_at, ended_at, tally, spec FROM runs";
 const QUEUED: &str = "domain, sequence, rank, url, parent, history, role";
 const SKIP: &str = "fingerprint, depth, reason, detail, url, parent";
-const RECORD: &str = "fetched_at, depth, status, size, nofollow, url, error, parent, redirect, redirect_skipped, content_type, title, fields, extras";
-
-/// The large parts of a record, which are read only when wanted.
-#[derive(Clone, Copy, Default)]
-pub struct RecordParts {
-    pub links: bool,
-    pub body: bool,
-}
-
-impl RecordParts {
-    fn columns(self) -> String {
-        format!(
-            "{RECORD}, {}, {}",
-            if self.links { "links, leads" } else { "NULL, NULL" },
-            if self.body { "body, body_place" } else { "NULL, NULL" }
-        )
-    }
-}
 
 impl Store {
     pub fn run(&mut self, id: RunId) -> Result<Option<Run>> {
@@ -111,35 +88,23 @@ impl Store {
         self.select(&sql, &row![limit as i64, Role::Sitemap as i32], queued)
     }
 
-    /// The next records from a cursor on, and the cursor after them.
-    pub fn records(&mut self, run: RunId, cursor: u64, parts: RecordParts) -> Result<(Vec<Record>, u64)> {
+    /// With how many of its domain's URLs come before it. It reads that domain's whole queue.
+    pub fn find_queued(&mut self, run: RunId, url: &str) -> Result<Option<(Queued, u64)>> {
+        let (domain, plain) = (DomainKey::of(url), normalize_escapes(url));
         let sql = format!(
-            "SELECT position, {} FROM pages_{run}
-             WHERE position >= $1 AND position < (SELECT min(position) FROM pages_{run} WHERE position >= $1) + $2
-             ORDER BY position",
-            parts.columns()
+            "SELECT {QUEUED} FROM queue_{run} WHERE domain = $1 AND url IN ($2, $3) AND coalesce(role, 0) < $4"
         );
-        let found =
-            self.select(&sql, &row![cursor, RECORD_PAGE_BYTES], |row| Ok((row.take::<u64>()?, record(row)?)))?;
-        let next = found.last().map_or(cursor, |(position, _)| position + 1);
-        Ok((found.into_iter().map(|(_, record)| record).collect(), next))
+        let found = self.select(&sql, &row![domain.0, url, &*plain, Role::Sitemap as i32], queued)?.pop();
+        let Some(found) = found else { return Ok(None) };
+        let sql = format!("SELECT count(*) FROM queue_{run} WHERE domain = $1 AND sequence < $2");
+        let ahead = self.select(&sql, &row![domain.0, found.key.sequence], |row| row.take())?;
+        Ok(Some((found, ahead[0])))
     }
 
-    /// Within a range of positions, and with them.
-    pub fn failed_records(&mut self, run: RunId, within: Range<u64>) -> Result<Vec<(u64, Record)>> {
-        let sql = format!(
-            "SELECT position, {} FROM pages_{run} WHERE position >= $1 AND position < $2 AND (status IS NULL OR status >= 400)",
-            RecordParts::default().columns()
-        );
-        self.select(&sql, &row![within.start, within.end], |row| Ok((row.take()?, record(row)?)))
-    }
-
-    /// Those of the records that a shorter path can affect, with their links.
-    pub fn replayable_records(&mut self, run: &Run, keys: &[Fingerprint]) -> Result<Vec<Record>> {
-        let (columns, replayable) =
-            (RecordParts { links: true, body: false }.columns(), replayable(run.spec().frontier().max_depth.is_some()));
-        let sql = format!("SELECT {columns} FROM pages_{} WHERE fingerprint = $1 AND {replayable}", run.id);
-        self.select_each(&sql, keys.iter().map(|key| row![key]), record)
+    /// For one lookup, which is not worth making an index for.
+    pub fn has_seen(&mut self, run: RunId, key: &Fingerprint) -> Result<bool> {
+        let sql = format!("SELECT rank FROM seen_{run} WHERE fingerprint = $1");
+        Ok(!self.select(&sql, &row![key], |_| Ok(()))?.is_empty())
     }
 
     pub fn notes(&mut self, run: RunId, keys: &[Fingerprint]) -> Result<HashMap<Fingerprint, Note>> {
@@ -231,33 +196,10 @@ fn queued(row: &mut Row) -> Result<Queued> {
         rank: Rank(row.take()?),
         url: row.take()?,
         parent: row.take::<Option<String>>()?.map(Into::into),
-        history: row.take::<Option<Bytes>>()?.map(History::decode).transpose()?.map(Box::new),
+        history: row.message()?,
         role: Role::of(row.take::<Option<i32>>()?.unwrap_or_default()),
         follows: None,
-    })
-}
-
-fn record(row: &mut Row) -> Result<Record> {
-    Ok(Record {
-        fetched_at: row.take()?,
-        depth: row.take()?,
-        status: row.take()?,
-        size: row.take()?,
-        nofollow: row.take()?,
-        url: row.take()?,
-        error: row.take()?,
-        parent: row.take()?,
-        redirect: row.take()?,
-        redirect_skipped: row.take()?,
-        content_type: row.take()?,
-        title: row.take()?,
-        fields: row.take()?,
-        extras: row.take::<Option<Bytes>>()?.unwrap_or_default(),
-        links: row.take::<Option<Bytes>>()?.unwrap_or_default(),
-        leads: row.take::<Option<Bytes>>()?.map(Message::decode).transpose()?,
-        body: row.take::<Option<Bytes>>()?.unwrap_or_default(),
-        body_place: row.take::<Option<Bytes>>()?.map(Message::decode).transpose()?,
-        note: None,
+        past: None,
     })
 }
 

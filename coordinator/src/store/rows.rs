@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use trawlnet_proto::{Deferred, History, Note, Record, Skip};
+use trawlnet_proto::{Deferred, Failure, History, Known, Note, Record, Sighting, Skip, Stored};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     scope::Root,
 };
+
+use super::directory::Section;
 
 /// How directly a URL was reached; less is better. From 0 up it is the depth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,9 +84,29 @@ pub struct Queued {
     pub role: Role,
     /// The sequence number just before it in its domain's queue, where that is known. It is not stored.
     pub follows: Option<i64>,
+    /// Looked up when it comes into memory. It is not stored either.
+    pub past: Option<Box<Past>>,
+}
+
+/// What earlier runs hold of a queued URL.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Past {
+    pub known: Known,
+    /// Of `known.page`.
+    pub last: Option<Stored>,
+    /// What may stand in for a request.
+    pub cached: Option<(Stored, Sighting)>,
+    /// It is cached, in a run that wants only what is not.
+    pub is_skipped: bool,
+    /// How it ends if what is cached will not do, because no request may be made.
+    pub otherwise: Option<Failure>,
 }
 
 impl Queued {
+    pub fn is_cached(&self) -> bool {
+        self.past.as_ref().is_some_and(|past| past.cached.is_some())
+    }
+
     pub fn is_leading_listing(&self) -> bool {
         self.key.sequence < 0 && (self.role.is_sitemap() || self.role == Role::Feed)
     }
@@ -125,6 +147,7 @@ pub struct Changes {
     pub requeued: Vec<Queued>,
     /// With their positions.
     pub records: Vec<(u64, Record)>,
+    pub sections: Vec<Section>,
     /// The positions of records to delete.
     pub withdrawn: Vec<u64>,
     pub unskipped: Vec<Fingerprint>,

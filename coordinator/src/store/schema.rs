@@ -1,10 +1,15 @@
 //! The tables, and how a store of an earlier version gets them.
 
-use super::{Result, RunId, Store, StoreError, sql::Dialect};
+use super::{
+    Result, RunId, Store, StoreError,
+    sql::{Dialect, Row},
+};
 
-/// Step `n` takes a store from version `n` to `n + 1`. A released step never changes, and one that
-/// alters a run's tables must do so for every row of `runs`.
-const MIGRATIONS: &[&str] = &["
+/// Step `n` takes a store from version `n` to `n + 1`: the store itself, and then each `{run}` that it has. A
+/// released step never changes.
+const MIGRATIONS: &[[&str; 2]] = &[[FIRST_TABLES, ""], [CRAWLS, COMPARED_PAGES]];
+
+const FIRST_TABLES: &str = "
     -- One row. Whoever raised the epoch last leads, until that time on the database's clock.
     -- It also counts runs, so that a deleted run's id is never used again.
     CREATE TABLE leader (epoch {int} NOT NULL, until {int} NOT NULL, last_run {int} NOT NULL);
@@ -27,7 +32,28 @@ const MIGRATIONS: &[&str] = &["
 
     -- Pauses that sites asked for. They bind every crawl, and outlast a restart.
     CREATE TABLE holds (domain {int} PRIMARY KEY, until {int} NOT NULL);
-"];
+";
+
+const CRAWLS: &str = "
+    -- A crawl whose pages have been looked up. `known_{id}` takes in its records before this run and position, and
+    -- has so many live pages.
+    CREATE TABLE crawls (name TEXT PRIMARY KEY, id {int} NOT NULL, run {int} NOT NULL, position {int} NOT NULL, live {int} NOT NULL);
+
+    -- Stays empty. It gives the views their columns while there is no run.
+    CREATE TABLE pages_0 (
+        url TEXT, status {int}, error TEXT, depth {int}, parent TEXT, redirect TEXT, content_type TEXT, size {int},
+        fetched_at {int}, title TEXT, fields TEXT, change {int}
+    );
+";
+
+/// A first run's successes were new. The defaults spare rewriting each row with its body.
+const COMPARED_PAGES: &str = "
+    ALTER TABLE pages_{run} ADD COLUMN change {int} DEFAULT {is_first};
+    ALTER TABLE pages_{run} ADD COLUMN version {bytes};
+    ALTER TABLE pages_{run} ADD COLUMN provenance {bytes};
+    UPDATE pages_{run} SET change = 0 WHERE {is_first} = 1 AND coalesce(status / 100, 0) <> 2 AND coalesce(status, 0) <> 304;
+    CREATE TABLE directory_{run} (first {int} PRIMARY KEY, until {int} NOT NULL, tails {bytes} NOT NULL);
+";
 
 pub const VERSION: i64 = MIGRATIONS.len() as i64;
 
@@ -49,6 +75,7 @@ const RUN_TABLES: &str = "
     ) {clustered};
 
     -- Append-only. A position counts the bytes stored before it, so a range of them is a bounded read.
+    -- The large columns come last, because SQLite reads through those that lie before the one it wants.
     CREATE TABLE pages_{run} (
         position {int} PRIMARY KEY,
         fingerprint {key} NOT NULL,
@@ -65,12 +92,18 @@ const RUN_TABLES: &str = "
         content_type TEXT,
         title TEXT,
         fields TEXT,
-        links {bytes},
-        body {bytes},
+        change {int},
+        version {bytes},
+        provenance {bytes},
         body_place {bytes},
         leads {bytes},
-        extras {bytes}
+        links {bytes},
+        extras {bytes},
+        body {bytes}
     );
+
+    -- Which records lie in a range of positions: see `directory.rs`.
+    CREATE TABLE directory_{run} (first {int} PRIMARY KEY, until {int} NOT NULL, tails {bytes} NOT NULL);
 
     -- What seed lists, feeds and sitemaps say of a URL. It may come before or after the URL's record.
     CREATE TABLE notes_{run} (fingerprint {key} PRIMARY KEY, note {bytes} NOT NULL) {clustered};
@@ -85,7 +118,7 @@ const RUN_TABLES: &str = "
         detail TEXT,
         url TEXT NOT NULL,
         parent TEXT
-    ) {clustered};
+    );
 
     -- URLs that were found again by a shorter path, until that has been passed on to their links.
     CREATE TABLE shortcuts_{run} (fingerprint {key} PRIMARY KEY, rank {int} NOT NULL, parent TEXT) {clustered};
@@ -101,7 +134,7 @@ pub fn replayable(has_depth_limit: bool) -> &'static str {
     if has_depth_limit { "status IS NOT NULL" } else { "redirect IS NOT NULL" }
 }
 
-fn in_dialect(sql: &str, dialect: &Dialect) -> String {
+pub fn in_dialect(sql: &str, dialect: &Dialect) -> String {
     dialect.schema_words.iter().fold(sql.to_owned(), |sql, (placeholder, word)| sql.replace(placeholder, word))
 }
 
@@ -114,9 +147,15 @@ impl Store {
         }
         self.transaction(|store| {
             store.sql.lock_schema()?;
-            for step in &MIGRATIONS[store.checked_version()? as usize..] {
-                store.sql.script(&in_dialect(step, store.sql.dialect()))?;
+            for [for_store, for_run] in &MIGRATIONS[store.checked_version()? as usize..] {
+                store.sql.script(&in_dialect(for_store, store.sql.dialect()))?;
+                let read = |row: &mut Row| Ok((row.take::<RunId>()?, u8::from(row.take::<i64>()? == 1)));
+                for (run, is_first) in store.select("SELECT id, number FROM runs", &[], read)? {
+                    let step = for_run.replace("{run}", &run.to_string()).replace("{is_first}", &is_first.to_string());
+                    store.sql.script(&in_dialect(&step, store.sql.dialect()))?;
+                }
             }
+            store.define_views()?;
             store.sql.set_version(VERSION)
         })
     }
@@ -139,9 +178,11 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn drop_run_tables(&mut self, run: RunId) -> Result<()> {
-        let tables = RUN_TABLES.split("CREATE TABLE ").skip(1).filter_map(|rest| rest.split_once("_{run}"));
-        self.sql.script(&String::from_iter(tables.map(|(table, _)| format!("DROP TABLE {table}_{run};"))))
+    /// Those that it still has, and whose names are `doomed`.
+    pub(super) fn drop_run_tables(&mut self, run: RunId, doomed: impl Fn(&str) -> bool) -> Result<()> {
+        let tables = RUN_TABLES.split("CREATE TABLE ").skip(1).filter_map(|rest| Some(rest.split_once("_{run}")?.0));
+        let drops = tables.filter(|table| doomed(table)).map(|table| format!("DROP TABLE IF EXISTS {table}_{run};"));
+        self.sql.script(&String::from_iter(drops))
     }
 
     pub(super) fn create_run_tables(&mut self, run: RunId, has_depth_limit: bool) -> Result<()> {

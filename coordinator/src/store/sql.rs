@@ -1,6 +1,7 @@
 //! The little that a database must do to be a store. Every query is written once, above this.
 
 use bytes::Bytes;
+use prost::Message;
 use trawlnet_shared::identity::Fingerprint;
 
 use super::{Result, StoreError};
@@ -17,7 +18,7 @@ pub enum Value<'a> {
 /// The words that differ between databases.
 pub struct Dialect {
     /// Replacements for the placeholders in `schema.rs`.
-    pub schema_words: [(&'static str, &'static str); 5],
+    pub schema_words: [(&'static str, &'static str); 7],
     /// The database's clock, in Unix milliseconds, or NULL if ours is the same.
     pub now_ms: &'static str,
     pub begin: &'static str,
@@ -27,6 +28,10 @@ pub struct Dialect {
     pub index_seen: &'static str,
     /// Ends the transactions that earlier leaders, if frozen, would hold their locks in for ever.
     pub evict_writers: &'static str,
+    /// Makes the present transaction fail with `Locked`, rather than wait long for a user's query.
+    pub impatience: &'static str,
+    /// Followed by a query, it defines the view `{view}` anew.
+    pub replace_view: &'static str,
 }
 
 pub type Visit<'v> = &'v mut dyn FnMut(Row) -> Result<()>;
@@ -48,7 +53,10 @@ pub trait Connection: Send {
     fn query_each(&mut self, sql: &str, width: usize, rows: &[Value], visit: Visit) -> Result<()>;
     /// Deletes the rows that meet the condition for any row of parameters, and counts them.
     fn delete(&mut self, table: &str, condition: &str, width: usize, keys: &[Value]) -> Result<u64>;
+    /// The table's name may be followed by its columns.
     fn insert(&mut self, table: &str, width: usize, rows: &[Value]) -> Result<()>;
+    /// Gives unused space back to the system, where there is enough of it. These tables have many deleted rows.
+    fn compact(&mut self, thinned: &[String]) -> Result<()>;
 }
 
 /// A result row, read from left to right.
@@ -58,6 +66,10 @@ impl Row<'_> {
     pub fn take<T: FromValue>(&mut self) -> Result<T> {
         let value = self.0.next().and_then(T::from_value);
         value.ok_or_else(|| StoreError::Damaged(format!("a column is not a {}", std::any::type_name::<T>())))
+    }
+
+    pub fn message<M: Message + Default>(&mut self) -> Result<Option<M>> {
+        Ok(self.take::<Option<Bytes>>()?.map(M::decode).transpose()?)
     }
 }
 

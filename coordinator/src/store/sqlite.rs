@@ -29,12 +29,16 @@ const DIALECT: Dialect = Dialect {
         ("{key}", "BLOB"),
         ("{clustered}", "WITHOUT ROWID"),
         ("{keyed}", "PRIMARY KEY"),
+        ("{time}", "strftime('%Y-%m-%dT%H:%M:%fZ', fetched_at / 1000.0, 'unixepoch')"),
+        ("{json}", "TEXT"),
     ],
     now_ms: "NULL",
     begin: "BEGIN IMMEDIATE",
     tune_run: "",
     index_seen: "",
     evict_writers: "",
+    impatience: "",
+    replace_view: "DROP VIEW IF EXISTS {view}; CREATE VIEW {view} AS",
 };
 
 #[derive(Clone)]
@@ -197,6 +201,13 @@ impl Connection for Pooled {
             }
         }
         Ok(())
+    }
+
+    /// Later runs fill free pages anyway, so a few are not worth rewriting the file for.
+    fn compact(&mut self, _: &[String]) -> Result<()> {
+        let sql = "SELECT freelist_count * 20 >= page_count FROM pragma_freelist_count, pragma_page_count";
+        let is_worth_it = self.raw().query_row(sql, [], |row| row.get(0))?;
+        if is_worth_it { self.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)") } else { Ok(()) }
     }
 }
 

@@ -7,7 +7,7 @@ use trawlnet_testkit::Postgres;
 
 use super::*;
 
-const WHOLE: RecordParts = RecordParts { links: true, body: true };
+const WHOLE: RecordParts = RecordParts::ALL;
 
 fn on_both(test: impl Fn(&Database, Leadership, Run)) {
     let folder = tempfile::tempdir().unwrap();
@@ -34,6 +34,7 @@ fn queued(domain: i64, sequence: i64) -> Queued {
         history: None,
         role: Role::Feed,
         follows: None,
+        past: None,
     }
 }
 

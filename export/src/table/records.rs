@@ -36,7 +36,7 @@ impl Offer {
     }
 }
 
-pub fn built_in(spec: &Spec, run_number: u32, chunk_size: u32) -> Vec<(Column<Record>, Offer)> {
+pub fn built_in(spec: &Spec, chunk_size: u32) -> Vec<(Column<Record>, Offer)> {
     let (extraction, frontier) = (spec.extraction(), spec.frontier());
     let always = |column: Column<Record>| (column, Offer::Shown);
     let listed = Offer::only(frontier.reads_listings(), "--follow sitemaps,feeds");
@@ -62,11 +62,8 @@ pub fn built_in(spec: &Spec, run_number: u32, chunk_size: u32) -> Vec<(Column<Re
             extra("rows", |extras| Cell::json(extras.rows.as_deref())),
             Offer::only(extraction.fields.iter().any(|field| field.is_of_rows), "a rule that has rows"),
         ),
-        // Runs are not compared with each other, so only a first run knows what is new.
-        always(match run_number {
-            1 => column!("change", Text, |page| page.succeeded().then(|| Cell::Text("new".into()))),
-            _ => column!("change", Text, |_| Cell::Null),
-        }),
+        always(column!("change", Text, |page| page.change().name().map(|name| Cell::Text(name.into())))),
+        (column!("source", Text, |page| Cell::Text(page.provenance().source().name().into())), Offer::OnRequest),
         (column!("listed_title", Text, |page| noted(page, |note| &note.title)), listed),
         (column!("listed_date", Text, |page| noted(page, |note| &note.date)), listed),
         (

@@ -19,12 +19,12 @@ pub struct Selection {
 }
 
 impl Table<Record> {
-    pub fn of_records(spec: &Spec, run_number: u32, selection: &Selection) -> Result<Self, OutputError> {
+    pub fn of_records(spec: &Spec, selection: &Selection) -> Result<Self, OutputError> {
         let extraction = spec.extraction();
         if selection.chunk_size.is_some_and(|size| size > 0) && !extraction.with_markdown {
             return Err(OutputError::Lacks("a chunk size".into(), "the pages' Markdown; crawl with --with markdown"));
         }
-        let built_in = records::built_in(spec, run_number, selection.chunk_size.unwrap_or(extraction.chunk_size));
+        let built_in = records::built_in(spec, selection.chunk_size.unwrap_or(extraction.chunk_size));
         let mut offered = Offered { built_in, fields: &extraction.fields, seed: Vec::new() };
         offered.seed = offered.seed_columns(&extraction.seed_columns);
         let picks = match &selection.columns[..] {

@@ -32,7 +32,7 @@ fn spec(extraction: Extraction) -> Spec {
 }
 
 fn table(extraction: Extraction) -> Table<Record> {
-    Table::of_records(&spec(extraction), 1, &Selection::default()).unwrap()
+    Table::of_records(&spec(extraction), &Selection::default()).unwrap()
 }
 
 /// One record at a time, as in a live crawl.

@@ -26,7 +26,7 @@ fn shop() -> Extraction {
 
 fn picked(extraction: Extraction, columns: &str) -> Result<Table<Record>, OutputError> {
     let selection = Selection { columns: columns.split(',').map(Into::into).collect(), chunk_size: None };
-    Table::of_records(&spec(extraction), 1, &selection)
+    Table::of_records(&spec(extraction), &selection)
 }
 
 /// A page with two rows, and a redirect with the same note.

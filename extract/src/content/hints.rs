@@ -68,9 +68,8 @@ impl Hint {
                 }
                 "itemprop" if value.contains("articleBody") => return Hint::Body,
                 "itemprop" if matches!(&*value, "author" | "datePublished" | "dateModified") => Hint::Trimming,
-                "hidden" if value != "until-found" => Hint::Hidden,
                 "aria-hidden" if value == "true" => Hint::Hidden,
-                "style" if hides(&value) => Hint::Hidden,
+                name if hides(name, &value) => Hint::Hidden,
                 _ => Hint::None,
             });
         }
@@ -103,7 +102,16 @@ fn is_permalink(link: Node<'_>) -> bool {
         && link.attribute("href").is_some_and(|href| href.contains('#'))
 }
 
-fn hides(style: &str) -> bool {
+/// Whether the element's own markup keeps it from being shown.
+pub(crate) fn is_hidden(node: Node<'_>) -> bool {
+    node.is_element() && node.attributes().any(|(name, value)| hides(&name, &value))
+}
+
+fn hides(attribute: &str, value: &str) -> bool {
+    attribute == "hidden" && value != "until-found" || attribute == "style" && style_hides(value)
+}
+
+fn style_hides(style: &str) -> bool {
     style.split(';').filter_map(|rule| rule.split_once(':')).any(|(property, value)| {
         let is = |text: &str, word: &str| text.trim().get(..word.len()).is_some_and(|t| t.eq_ignore_ascii_case(word));
         is(property, "display") && is(value, "none") || is(property, "visibility") && is(value, "hidden")

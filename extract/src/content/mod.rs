@@ -20,6 +20,7 @@ mod widen;
 use std::iter;
 
 use self::hints::Hint;
+pub(crate) use self::hints::is_hidden;
 use self::kind::Kind;
 use self::locate::Location;
 use self::prune::Fate;

@@ -101,7 +101,7 @@ impl Name {
     }
 
     /// Elements that a reader sees apart from the text around them.
-    pub(super) fn separates_words(self) -> bool {
+    pub fn separates_words(self) -> bool {
         self.is_plain_block() || self.is_heading() || self.is_table_part()
             || matches!(self, Body | Br | Dd | Dt | Form | Hr | Legend | Li | Listing | Optgroup | Option | P
                 | Plaintext | Pre | Table | Title | Xmp)

@@ -93,6 +93,29 @@ impl<'a> Tokenizer<'a> {
         }
     }
 
+    /// Gives the text outside tags, comments, scripts and styles. A quoted `>` ends its tag early, which only adds to it.
+    #[inline(always)]
+    pub fn roughly_each_text(mut self, mut take: impl FnMut(&'a [u8])) {
+        while let Some(bracket) = find_any(self.markup, self.at, [b'<']) {
+            take(&self.markup[self.at..bracket]);
+            self.at = bracket;
+            match self.markup[bracket + 1..] {
+                [b's' | b'S', b'c' | b'C', ..] | [b's' | b'S', b't' | b'T', b'y' | b'Y', ..] => {
+                    match self.next_tag(|| false) {
+                        Some(tag) => _ = self.raw_text(&tag),
+                        None => return,
+                    }
+                }
+                [b'/' | b'a'..=b'z' | b'A'..=b'Z', ..] => {
+                    self.at = find_any(self.markup, bracket, [b'>']).map_or(self.markup.len(), |end| end + 1);
+                }
+                [b'!', b'[', ..] => self.at += 1,
+                _ => self.at = self.after_non_tag(bracket + 1, false).unwrap_or(self.markup.len()),
+            }
+        }
+        take(&self.markup[self.at..]);
+    }
+
     fn non_tag(&mut self, is_cdata: bool) -> Token<'a> {
         let start = self.at;
         let end = self.after_non_tag(start + 1, is_cdata);

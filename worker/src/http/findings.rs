@@ -1,18 +1,19 @@
 //! What a crawl wants to know of an HTML page or a style sheet, as the parts of an answer.
 
-use bytes::Bytes;
-use http::{HeaderMap, HeaderName, header::SET_COOKIE};
-use prost::Message;
-use trawlnet_extract::{Extractor, Page, Recipe, Response, Wanted, header_forbids_following, stylesheet_assets};
-use trawlnet_proto::{Answer, Carried, Download, Extras, Failure, Fill, Leads, Spec};
-use trawlnet_shared::{glob::UrlPatterns, packed};
+use std::io;
 
-use super::{failure, headers};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, header::SET_COOKIE};
+use prost::Message;
+use trawlnet_extract::{Extractor, Page, Recipe, Response, Wanted, stylesheet_assets, text_sketch};
+use trawlnet_proto::{Answer, Carried, Download, Extras, Failure, Fill, Leads, Record, Spec};
+use trawlnet_shared::{glob::UrlPatterns, packed};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::failure;
 
 /// A title whose end tag is missing holds the rest of the page, and travels uncompressed.
 const MAX_TITLE_BYTES: usize = 64 << 10;
-
-static X_ROBOTS_TAG: HeaderName = HeaderName::from_static("x-robots-tag");
 
 pub struct Findings {
     for_success: Extractor,
@@ -21,7 +22,7 @@ pub struct Findings {
     rules: Vec<UrlPatterns>,
     keeps_links: bool,
     keeps_feeds: bool,
-    keeps_headers: bool,
+    pub keeps_headers: bool,
     keeps_assets: bool,
 }
 
@@ -66,23 +67,25 @@ impl Findings {
         page: &Response,
         headers: &HeaderMap,
         rule: Option<usize>,
-        answer: Answer,
+        mut answer: Answer,
     ) -> Result<Answer, Failure> {
         let found = match answer.is_success() {
             true => self.for_success.extract(page, rule),
             false => self.for_errors.extract(page, None),
         };
         let mut found = found.map_err(failure::too_complex)?;
+        let (can_wait, version) = (!answer.body.is_empty() || !answer.is_success(), answer.version_mut());
+        version.gist = gist_of_fields(&found).or_else(|| (!can_wait).then(|| text_sketch(page.body)));
+        version.fills = found.fills.iter().map(|fill| Fill { sought: fill.sought, found: fill.found }).collect();
         let leads = Some(self.take_leads(&mut found)).filter(|leads| *leads != Leads::default());
-        let Page { mut title, nofollow, links, fields, fills, rows, meta, text, markdown, simhash, .. } = found;
+        let Page { mut title, nofollow, links, fields, rows, meta, text, markdown, simhash, .. } = found;
         title.iter_mut().for_each(|title| title.truncate(title.floor_char_boundary(MAX_TITLE_BYTES)));
         Ok(Answer {
             title,
             fields,
-            nofollow: nofollow || headers::all(headers, &X_ROBOTS_TAG).any(|tag| header_forbids_following(&tag)),
+            nofollow: nofollow || version.forbids_following,
             links: if self.keeps_links { packed::pack_links(&links) } else { Bytes::new() },
             leads: leads.map(Into::into),
-            fills: fills.into_iter().map(|fill| Fill { sought: fill.sought, found: fill.found }).collect(),
             extras: self.pack(Extras { rows, meta, text, markdown, simhash, headers: Bytes::new() }, headers),
             ..answer
         })
@@ -122,4 +125,22 @@ impl Findings {
         }
         packed::pack_body(&extras.encode_to_vec())
     }
+}
+
+/// The headers that `pack` kept.
+pub fn stored_headers(record: &Record) -> io::Result<HeaderMap> {
+    let lines = Extras::decode(&*packed::unpack(&record.extras)?)?.headers;
+    let header = |line: &[u8]| {
+        let (name, value) = line.split_at(line.iter().position(|&byte| byte == b':')?);
+        HeaderName::from_bytes(name).ok().zip(HeaderValue::from_bytes(value[1..].trim_ascii()).ok())
+    };
+    Ok(lines.split(|&byte| byte == b'\n').filter_map(header).collect())
+}
+
+/// `None` for a page on which no field has a value.
+fn gist_of_fields(page: &Page) -> Option<u64> {
+    let carried = page.carried.iter().flat_map(|(url, fields)| [url, fields]);
+    let texts = page.fields.iter().chain(&page.rows).chain(carried);
+    (page.fills.iter().any(|fill| fill.found > 0) || !page.carried.is_empty())
+        .then(|| texts.fold(0, |digest, text| xxh3_64_with_seed(text.as_bytes(), digest)))
 }

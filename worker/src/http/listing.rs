@@ -9,8 +9,9 @@ use trawlnet_extract::listing::{Format, MAX_BYTES, SEARCH_BYTES, SNIFF_BYTES};
 use trawlnet_proto::{Answer, Failure, Frontier, Leads, Listing, Purpose};
 use trawlnet_shared::packed;
 use url::Url;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{body, download::Download, failure, page::CORES};
+use super::{body, download::Download, failure, page::CORES, version};
 
 /// A listing that is larger has a thread wait for the rest of it.
 const READ_AHEAD_BYTES: usize = 1 << 20;
@@ -90,20 +91,24 @@ fn parse(
     answer: Answer,
 ) -> Result<Answer, Failure> {
     let source = body::decoder(encoded, headers).map_err(|error| body::damaged(headers, &error))?;
-    let mut tap = Tap { source: source.take(MAX_BYTES as u64 + 1), size: 0, kept: Vec::new(), keep_up_to, error: None };
-    let leads = leads(BufReader::new(&mut tap), format, url, &answer)?;
+    let (source, digest) = (source.take(MAX_BYTES as u64 + 1), Xxh3::with_seed(version::seed_of_digest(&answer)));
+    let mut tap = Tap { source, size: 0, digest, kept: Vec::new(), keep_up_to, error: None };
+    let mut answer = with_entries(answer, BufReader::new(&mut tap), format, url)?;
+    answer.version_mut().digest = Some(tap.digest.digest());
     match tap.error {
         Some(error) => Err(body::damaged(headers, &error)),
         None if tap.size > MAX_BYTES => Err(failure::listing_too_large()),
-        None => Ok(Answer { leads, size: Some(tap.size as u64), body: packed::pack_body(&tap.kept), ..answer }),
+        None => Ok(Answer { size: Some(tap.size as u64), body: packed::pack_body(&tap.kept), ..answer }),
     }
 }
 
-pub fn leads(body: impl BufRead, format: Format, url: &Url, answer: &Answer) -> Result<Option<Box<Leads>>, Failure> {
+pub fn with_entries(mut answer: Answer, body: impl BufRead, format: Format, url: &Url) -> Result<Answer, Failure> {
     let entries = format.entries(body, url, answer.content_type.as_deref()).map_err(failure::too_complex)?;
-    let entries = packed::pack_links(&entries.ok_or_else(failure::listing_too_large)?);
+    let (entries, version) = (entries.ok_or_else(failure::listing_too_large)?, answer.version_mut());
+    (version.gist, version.is_listing) = (Some(xxh3_64(entries.as_bytes())), true);
     let listing = if format == Format::SitemapIndex { Listing::Sitemaps } else { Listing::Pages };
-    Ok(Some(Leads { listing: listing.into(), entries, ..Leads::default() }.into()))
+    let leads = Leads { listing: listing.into(), entries: packed::pack_links(&entries), ..Leads::default() };
+    Ok(Answer { leads: Some(leads.into()), ..answer })
 }
 
 /// A body that another thread is still downloading.
@@ -139,6 +144,7 @@ impl Read for Arriving {
 struct Tap<R> {
     source: R,
     size: usize,
+    digest: Xxh3,
     kept: Vec<u8>,
     keep_up_to: usize,
     error: Option<io::Error>,
@@ -148,6 +154,7 @@ impl<R: Read> Read for Tap<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read(buffer).map_err(|error| self.error.insert(error).kind())?;
         self.size += count;
+        self.digest.update(&buffer[..count]);
         if self.size <= self.keep_up_to {
             self.kept.extend(&buffer[..count])
         } else {

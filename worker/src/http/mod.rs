@@ -3,6 +3,7 @@
 mod body;
 mod budget;
 mod client;
+mod compare;
 mod dns;
 mod download;
 mod failure;
@@ -16,6 +17,8 @@ mod pool;
 mod proxied;
 mod proxy;
 mod request;
+mod stored;
+mod version;
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
@@ -23,11 +26,11 @@ use futures_util::FutureExt;
 use prost::Message;
 use reqwest::Response;
 use tokio::time::{Instant, timeout_at};
-use trawlnet_proto::{Answer, Extras, Failure, FailureKind, Outcome, Purpose, Spec, Task, outcome, unix_ms};
+use trawlnet_proto::{Answer, Extras, Failure, FailureKind, Outcome, Purpose, Source, Spec, Task, outcome, unix_ms};
 use trawlnet_shared::{cookies::Jar, robots};
 use url::Url;
 
-use crate::Options;
+use crate::{Link, Options};
 use budget::Budget;
 pub use budget::Loan;
 use client::{Client, Via};
@@ -39,6 +42,8 @@ use page::PageReader;
 use pool::Pool;
 pub use proxy::Proxies;
 use request::Requests;
+use stored::Archive;
+pub use stored::Rereader;
 
 /// Says what a worker would find wrong with a spec, beyond what `trawlnet_shared::spec` checks.
 pub fn check_spec(spec: &Spec) -> Result<(), String> {
@@ -53,12 +58,17 @@ pub struct Machine {
     dns: Arc<Dns>,
     pool: Pool,
     budget: Budget,
+    archive: Archive,
 }
 
 impl Machine {
     pub fn new(options: Options) -> Self {
         let (dns, pool) = (Dns::new(options.name_servers.clone()).into(), Pool::new(options.connections));
-        Self { options, network: Network::default(), dns, pool, budget: Budget::default() }
+        Self { options, network: Network::default(), dns, pool, budget: Budget::default(), archive: Archive::default() }
+    }
+
+    pub(crate) fn recalling_through(self, link: Arc<impl Link>) -> Self {
+        Self { archive: Archive::behind(link), ..self }
     }
 }
 
@@ -143,6 +153,9 @@ impl Fetcher {
 impl Tools {
     /// The rarer ways are boxed, so that a plain request does not pay for their size.
     async fn route(&self, url: Url, job: &mut Job) -> Result<outcome::Result, Failure> {
+        if let Some(cached) = &job.task.cached {
+            return Box::pin(self.reuse(cached, Source::Cache, &job.task)).await.map(outcome::Result::Answer);
+        }
         self.client.check_spelled_address(&url, job.task.trust())?;
         let answer = if !self.client.proxies.is_empty() {
             // The list may have changed since the task was granted.
@@ -165,6 +178,9 @@ impl Tools {
     async fn exchange(&self, url: Url, via: Option<Via<'_>>, job: &mut Job) -> Result<Answer, Failure> {
         let (client, began) = (self.client.for_origin(&url, via, &self.machine)?, Instant::now());
         let mut request = self.requests.build(url, &job.task, job.cookies.as_deref());
+        let is_personal = request.headers().keys().any(|name| name != http::header::REFERER);
+        let last = job.task.last.as_deref().filter(|last| self.reader.could_use(last, job.task.purpose()));
+        let asked_about = last.filter(|last| version::ask_if_changed(last.version(), request.headers_mut()));
         *request.body_mut() = job.on_sent.take().map(|callback| reqwest::Body::wrap(OnSent::new(callback)));
         let response = timeout_at(began + self.client.timeout, client.execute(request)).await;
         let response = response.map_err(|_| failure::timed_out(self.client.timeout))?.map_err(failure::classify)?;
@@ -175,7 +191,13 @@ impl Tools {
             outcome.set_cookies = headers::all(response.headers(), &http::header::SET_COOKIE).map(Into::into).collect();
             *cookies_from = (!outcome.set_cookies.is_empty()).then(|| response.url().clone());
         }
+        if let Some(last) = asked_about.filter(|_| response.status() == http::StatusCode::NOT_MODIFIED) {
+            drop(response);
+            return Box::pin(self.reuse(last, Source::Revalidated, &job.task)).await;
+        }
         let mut answer = answer_of(&response);
+        let version = version::of_headers(response.headers(), is_personal);
+        answer.version = Some(self.reader.stamp(version, job.task.purpose()).into());
         answer.extras = self.reader.findings.pack(Extras::default(), response.headers());
         let mut download = Download::new(response, began, self.client.timeout, &self.machine.budget, loan);
         if *is_robots && answer.is_success() {
@@ -184,10 +206,15 @@ impl Tools {
                 body::decode(&download.take(), download.response.headers(), robots::MAX_BYTES, download.is_whole)?;
             return Ok(answer);
         }
-        if !*is_robots && answer.redirect.is_none() && job.task.purpose() != Purpose::Check {
-            return self.reader.read(&mut download, answer, job.task.purpose()).await;
+        let answer = if !*is_robots && answer.redirect.is_none() && job.task.purpose() != Purpose::Check {
+            self.reader.read(&mut download, answer, job.task.purpose()).await?
+        } else {
+            Answer { size: download.discard().await, ..answer }
+        };
+        match &job.task.last {
+            Some(last) if answer.is_success() => Ok(Box::pin(self.compare(answer, last, &job.task)).await),
+            _ => Ok(answer),
         }
-        Ok(Answer { size: download.discard().await, ..answer })
     }
 }
 

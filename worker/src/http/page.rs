@@ -9,20 +9,22 @@ use std::{
 };
 
 use bytes::Bytes;
-use http::{HeaderMap, header::REFRESH};
+use http::HeaderMap;
 use tokio::sync::Semaphore;
 use trawlnet_extract::{Media, Response, listing::SNIFF_BYTES};
-use trawlnet_proto::{Answer, Failure, Purpose, Spec};
+use trawlnet_proto::{Answer, Extras, Failure, Purpose, Record, Spec, Stored, Version};
 use trawlnet_shared::packed;
 use url::Url;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
     body,
     download::Download,
     failure,
-    findings::Findings,
+    findings::{self, Findings},
     headers,
     listing::{self, Listings},
+    version,
 };
 
 /// A larger page would hold up other requests for milliseconds, so it is read on another thread.
@@ -35,14 +37,13 @@ const USUAL_COMPRESSION: usize = 8;
 pub static CORES: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(1, Into::into)));
 
-struct RawPage {
+/// A whole response, decoded.
+struct Whole {
     url: Url,
     headers: HeaderMap,
-    /// `None` if it must be sniffed.
-    media: Option<Media>,
     purpose: Purpose,
     rule: Option<usize>,
-    raw: Bytes,
+    body: Bytes,
 }
 
 pub struct PageReader {
@@ -52,6 +53,7 @@ pub struct PageReader {
     keeps_media: bool,
     kept_types: Vec<String>,
     max_body: usize,
+    reading: u32,
     has_met_costly_page: AtomicBool,
 }
 
@@ -65,8 +67,29 @@ impl PageReader {
             keeps_media: extraction.keep_media,
             kept_types: extraction.keep_types.clone(),
             max_body: spec.access().max_body_bytes as usize,
+            reading: version::reading(spec),
             has_met_costly_page: false.into(),
         })
+    }
+
+    /// Notes in a version how it is read here.
+    pub fn stamp(&self, version: Version, purpose: Purpose) -> Version {
+        Version { reading: self.reading_for(purpose), has_headers: self.findings.keeps_headers, ..version }
+    }
+
+    fn reading_for(&self, purpose: Purpose) -> u32 {
+        self.reading ^ purpose as u32
+    }
+
+    /// Whether the stored record is what this reader would make of its response.
+    pub fn has_read(&self, stored: &Stored, purpose: Purpose) -> bool {
+        stored.version().reading == self.reading_for(purpose)
+    }
+
+    /// Whether the store has enough to make the record without the site.
+    pub fn could_use(&self, stored: &Stored, purpose: Purpose) -> bool {
+        self.has_read(stored, purpose)
+            || stored.has_body && (stored.version().has_headers || !self.findings.keeps_headers)
     }
 
     fn keeps(&self, media: Media, answer: &Answer, purpose: Purpose) -> bool {
@@ -84,7 +107,7 @@ impl PageReader {
     pub async fn read(
         self: &Arc<Self>,
         download: &mut Download<'_>,
-        answer: Answer,
+        mut answer: Answer,
         purpose: Purpose,
     ) -> Result<Answer, Failure> {
         let media = Media::declared(answer.content_type.as_deref());
@@ -114,25 +137,38 @@ impl PageReader {
             }
         };
         if is_other && !keeps_other || purpose == Purpose::Sitemap {
-            return Ok(Answer { size: download.discard().await, is_unkept_file: answer.is_success(), ..answer });
+            answer.version_mut().is_unkept_file = answer.is_success();
+            return Ok(Answer { size: download.discard().await, ..answer });
         }
         if !download.read_whole(self.max_body).await? {
             return Err(failure::too_large(self.max_body));
         }
         let (headers, url) = (std::mem::take(download.response.headers_mut()), download.response.url().clone());
         let rule = self.findings.rule_for(url.as_str());
-        let page = RawPage { url, headers, media, purpose, rule, raw: download.take() };
-        let likely_size = page.raw.len() * if is_encoded { USUAL_COMPRESSION } else { 1 };
-        let builds_dom = self.findings.builds_dom(rule);
-        if !builds_dom && likely_size <= MAX_INLINE_BYTES {
-            return self.read_here(answer, page);
+        let raw = download.take();
+        let likely_size = raw.len() * if is_encoded { USUAL_COMPRESSION } else { 1 };
+        let read = move |reader: &Self| {
+            let body = body::decode(&raw, &headers, reader.max_body, true)?;
+            drop(raw);
+            reader.read_whole(answer, Whole { url, headers, purpose, rule, body })
+        };
+        if !self.findings.builds_dom(rule) && likely_size <= MAX_INLINE_BYTES {
+            return read(self);
         } else if likely_size <= MAX_INLINE_DOM_BYTES && !self.has_met_costly_page.load(Relaxed) {
-            let (began, answer) = (Instant::now(), self.read_here(answer, page));
+            let (began, answer) = (Instant::now(), read(self));
             self.has_met_costly_page.fetch_or(began.elapsed() > MAX_INLINE_DOM_TIME, Relaxed);
             return answer;
         }
+        self.on_a_core(read).await
+    }
+
+    /// Away from the threads that requests wait for.
+    pub async fn on_a_core(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<Answer, Failure> + Send + 'static,
+    ) -> Result<Answer, Failure> {
         let (reader, core) = (self.clone(), CORES.acquire().await);
-        let reading = tokio::task::spawn_blocking(move || (reader.read_here(answer, page), core).0);
+        let reading = tokio::task::spawn_blocking(move || (work(&reader), core).0);
         reading.await.unwrap_or_else(|_| Err(failure::crashed()))
     }
 
@@ -140,32 +176,60 @@ impl PageReader {
         self.listings.are_followed() && answer.is_success()
     }
 
-    fn read_here(&self, mut answer: Answer, page: RawPage) -> Result<Answer, Failure> {
-        let body = body::decode(&page.raw, &page.headers, self.max_body, true)?;
-        drop(page.raw);
+    /// The answer that the response in a stored record would give now.
+    pub fn reread(&self, record: &Record, purpose: Purpose) -> Result<Answer, Failure> {
+        let Version { etag, last_modified, refresh, is_private, has_headers, .. } = record.version().clone();
+        let forbids_following = record.version.as_ref().map_or(record.nofollow, |version| version.forbids_following);
+        let version = Version { etag, last_modified, refresh, forbids_following, is_private, ..Version::default() };
+        let headers = match has_headers && self.findings.keeps_headers {
+            true => findings::stored_headers(record).map_err(Failure::needing_fetch)?,
+            false => HeaderMap::new(),
+        };
+        let answer = Answer {
+            status: record.status(),
+            redirect: record.redirect.clone(),
+            content_type: record.content_type.clone(),
+            size: record.size,
+            extras: self.findings.pack(Extras::default(), &headers),
+            version: Some(self.stamp(version, purpose).into()),
+            body: record.body.clone(),
+            ..Answer::default()
+        };
+        if purpose == Purpose::Check || record.redirect.is_some() || record.lacks_body() && !answer.is_success() {
+            return Ok(Answer { body: Bytes::new(), ..answer });
+        } else if record.lacks_body() {
+            return Err(Failure::needing_fetch("its body was not kept"));
+        }
+        let url = Url::parse(&record.url).map_err(Failure::needing_fetch)?;
+        let body = packed::unpack(&record.body).map_err(Failure::needing_fetch)?.into();
+        self.read_whole(answer, Whole { rule: self.findings.rule_for(url.as_str()), url, headers, purpose, body })
+    }
+
+    /// The answer may have its packed body already.
+    fn read_whole(&self, mut answer: Answer, page: Whole) -> Result<Answer, Failure> {
+        let (body, content_type) = (&page.body, answer.content_type.clone());
         if body.len() > self.max_body {
             return Err(failure::too_large(self.max_body));
         }
-        let media = page.media.unwrap_or_else(|| Media::sniff(&body));
+        let media = Media::of(content_type.as_deref(), body);
+        let is_kept = self.keeps(media, &answer, page.purpose);
         answer.size = Some(body.len() as u64);
-        match self.keeps(media, &answer, page.purpose) {
-            true => answer.body = packed::pack_body(&body),
-            false => answer.is_unkept_file = media != Media::Html && answer.is_success(),
+        match is_kept {
+            true if answer.body.is_empty() => answer.body = packed::pack_body(body),
+            true => {}
+            false => answer.body = Bytes::new(),
         }
-        let refresh = headers::all(&page.headers, &REFRESH).next();
-        let content_type = answer.content_type.clone();
-        let response = Response {
-            url: &page.url,
-            content_type: content_type.as_deref(),
-            refresh: refresh.as_deref(),
-            body: &body,
-        };
+        answer.version_mut().is_unkept_file = !is_kept && media != Media::Html && answer.is_success();
+        answer.version_mut().digest = Some(xxh3_64_with_seed(body, version::seed_of_digest(&answer)));
         // One that calls itself HTML, or a JSON Feed that says so only far down.
         if self.reads_listings(&answer)
-            && let Some(format) = self.listings.format_of(&body, page.purpose)
+            && let Some(format) = self.listings.format_of(body, page.purpose)
         {
-            return Ok(Answer { leads: listing::leads(&body[..], format, &page.url, &answer)?, ..answer });
+            return listing::with_entries(answer, &body[..], format, &page.url);
         }
+        let refresh = answer.version().refresh.clone();
+        let response =
+            Response { url: &page.url, content_type: content_type.as_deref(), refresh: refresh.as_deref(), body };
         match media {
             Media::Html => self.findings.of_html(&response, &page.headers, page.rule, answer),
             Media::Text | Media::Other => self.findings.of_other(&response, answer),

@@ -1,7 +1,9 @@
 mod cluster;
+mod living;
 mod proxy;
 mod relay;
 mod site;
+mod stores;
 mod user;
 
 use std::{
@@ -12,9 +14,11 @@ use std::{
 };
 
 pub use cluster::Cluster;
+pub use living::Living;
 pub use proxy::Proxy;
 pub use relay::Relay;
 pub use site::{Hit, Reply, Site};
+pub use stores::on_both_stores;
 pub use user::{Ended, Process, User};
 
 #[track_caller]

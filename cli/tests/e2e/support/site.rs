@@ -30,9 +30,9 @@ impl Hit {
 
 #[derive(Clone)]
 pub struct Reply {
-    status: u16,
+    pub status: u16,
     headers: Vec<(String, String)>,
-    body: Vec<u8>,
+    pub body: Vec<u8>,
     latency: Duration,
 }
 

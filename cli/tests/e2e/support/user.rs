@@ -62,7 +62,7 @@ impl User {
 
     #[track_caller]
     pub fn status(&self, name: &str) -> Value {
-        serde_json::from_str(&self.ok(&format!("status {name} --json")).stdout).unwrap()
+        self.ok(&format!("status {name} --json")).json()
     }
 }
 
@@ -150,7 +150,29 @@ impl Ended {
 
     /// Sorted, with repeats.
     pub fn paths(&self) -> Vec<String> {
-        let path = |record: &Value| format!("/{}", record["url"].as_str().unwrap().splitn(4, '/').last().unwrap());
-        sorted(self.records().iter().map(path))
+        sorted(self.records().iter().map(path_of))
     }
+
+    /// Sorted, as `PATH CHANGE`, with `-` for none.
+    pub fn changes(&self) -> Vec<String> {
+        let change = |record: &Value| format!("{} {}", path_of(record), record["change"].as_str().unwrap_or("-"));
+        sorted(self.records().iter().map(change))
+    }
+
+    /// Sorted, without what differs from one run to the next.
+    pub fn contents(&self) -> Vec<String> {
+        let content = |mut record: Value| {
+            record.as_object_mut().unwrap().retain(|key, _| !["fetched_at", "change"].contains(&key.as_str()));
+            record.to_string()
+        };
+        sorted(self.records().into_iter().map(content))
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+fn path_of(record: &Value) -> String {
+    format!("/{}", record["url"].as_str().unwrap().splitn(4, '/').last().unwrap())
 }

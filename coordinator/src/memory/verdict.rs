@@ -1,0 +1,85 @@
+//! From an answer and a URL's past to its record's `change` and provenance.
+
+use trawlnet_proto::{Answer, Attempt, Change, Provenance, Record, Reuse, Sighting, Source};
+
+use super::Memory;
+use crate::store::Past;
+
+/// What an answer says of itself, beside what goes into its record.
+#[derive(Default)]
+pub struct Hearing {
+    source: Source,
+    reuse: Reuse,
+    is_changed: bool,
+}
+
+impl Hearing {
+    pub fn of(answer: &Answer) -> Self {
+        Self { source: answer.source(), reuse: answer.reuse(), is_changed: answer.is_changed }
+    }
+}
+
+/// The record that holds what an answer has left out.
+pub fn original_of(past: &Past) -> Option<Sighting> {
+    past.cached.as_ref().filter(|(stored, _)| !stored.is_borrowed).map(|&(_, sighting)| sighting).or(past.known.page)
+}
+
+/// Gives an answer that left out everything all but its body and extras, which nothing here reads.
+pub fn restore(answer: &mut Answer, original: Record) {
+    let status = original.status();
+    let Record { redirect, content_type, size, title, fields, links, leads, nofollow, version, .. } = original;
+    *answer = Answer {
+        status,
+        redirect,
+        content_type,
+        size,
+        title,
+        fields,
+        links,
+        leads,
+        nofollow,
+        version,
+        ..std::mem::take(answer)
+    };
+}
+
+impl Memory {
+    pub fn judge(&self, record: &mut Record, heard: Hearing, past: Option<&Past>, attempts: Vec<Attempt>) {
+        let known = past.map(|past| past.known).unwrap_or_default();
+        record.set_change(match known.page {
+            _ if !self.is_compared => Change::None,
+            None if record.succeeded() => Change::New,
+            Some(_) if record.is_page() && heard.is_changed => Change::Changed,
+            Some(_) if record.is_page() => Change::Unchanged,
+            Some(_) if record.is_missing() => Change::Gone,
+            Some(_) if record.has_moved_for_good() && known.is_live() => Change::Changed,
+            _ => Change::None,
+        });
+        if let Some(version) = record.version.as_mut().filter(|_| self.policy.never_caches(&record.url)) {
+            version.is_never_cached = true;
+        }
+        if past.is_none() && attempts.is_empty() {
+            return;
+        }
+        if let Some((_, sighting)) =
+            past.and_then(|past| past.cached.as_ref()).filter(|_| heard.source == Source::Cache)
+        {
+            record.fetched_at = sighting.at;
+        }
+        let original = past.and_then(original_of).unwrap_or_default();
+        let (copy_of, body_from) = match heard.reuse {
+            Reuse::None => (None, None),
+            Reuse::Body => (None, original.body_from.or(original.place)),
+            Reuse::All => (original.place, original.body_from),
+        };
+        let provenance = Provenance {
+            source: heard.source.into(),
+            since: if record.change() == Change::Unchanged { known.since } else { 0 },
+            was_known: known.is_live(),
+            copy_of,
+            body_from,
+            attempts,
+        };
+        record.provenance = Some(provenance.into());
+    }
+}
