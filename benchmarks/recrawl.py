@@ -36,7 +36,7 @@ def main() -> None:
     options = parser.parse_args()
 
     trawlnet = str(options.trawlnet.resolve())
-    crawl = [trawlnet, "crawl", options.url, "--name=site", "--per-domain=32", "-o", "pages.jsonl"]
+    crawl = [trawlnet, "crawl", options.url, "--name=site", "--follow=links", "--per-domain=32", "-o", "pages.jsonl"]
     steps = {
         "first crawl": crawl,
         "second": crawl,
