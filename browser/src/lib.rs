@@ -1,0 +1,1 @@
+//! Headless Chromium, with every request made by the trawlnet crawler.
