@@ -12,7 +12,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .boxed(".trawlnet.v1.Task.last")
         .boxed(".trawlnet.v1.Task.cached")
         .btree_map(".")
-        .skip_debug([".trawlnet.v1.Header", ".trawlnet.v1.Proxy", ".trawlnet.v1.Cookie"])
+        .skip_debug([".trawlnet.v1.Header", ".trawlnet.v1.Proxy", ".trawlnet.v1.Cookie", ".trawlnet.v1.Step"])
         .compile_fds(protox::compile(files, ["."])?)?;
     Ok(())
 }

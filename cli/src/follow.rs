@@ -102,11 +102,13 @@ impl<'c> Records<'c> {
         }
     }
 
-    /// Writes an ended run's files again if a listing may have described a page after it was read, or if
-    /// only now it can be told which downloads belong in them.
+    /// Writes an ended run's files again if a listing may have described a page after it was read, if steps have
+    /// made more columns, or if only now it can be told which downloads belong in them.
     pub async fn amend(&mut self, outputs: Outputs<Record>, run: &Run) -> Result<Outputs<Record>> {
-        let outputs = outputs.without_stdout();
-        if self.late_notes == run.tally().late_notes && !self.picks_files(&outputs, run) || outputs.is_empty() {
+        let mut outputs = outputs.without_stdout();
+        let has_new_columns = run.spec().extraction().makes_fields() && outputs.follow(&run.spec_as_found())?;
+        let is_stale = has_new_columns || self.late_notes != run.tally().late_notes || self.picks_files(&outputs, run);
+        if !is_stale || outputs.is_empty() {
             return Ok(outputs);
         }
         self.request.wait = false;
@@ -148,11 +150,12 @@ impl<'c> Records<'c> {
 
     async fn flush(&mut self, outputs: Outputs<Record>) -> Result<Outputs<Record>> {
         let mut rows = std::mem::take(&mut self.unwritten);
+        if let Some(reextraction) = self.reextraction.clone().filter(|_| !rows.is_empty()) {
+            let wanted = Vec::from_iter(rows.iter().map(|record| self.filter.urls.admit(&record.url)));
+            rows = blocking(move || (reextraction.apply(&mut rows, &wanted), rows).1).await;
+        }
         let left_out = rows.extract_if(.., |record| !self.filter.admits(record));
         let files = left_out.filter(|record| self.filter.admits_as_file(record)).collect();
-        if let Some(reextraction) = self.reextraction.clone().filter(|_| !rows.is_empty()) {
-            rows = blocking(move || (reextraction.apply(&mut rows), rows).1).await;
-        }
         self.written += rows.len() as u64;
         self.bodiless +=
             rows.iter().filter(|record| self.request.with_bodies && record.succeeded() && record.lacks_body()).count()

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use trawlnet_proto::{Answer, Change, Failure, Purpose, Record, Seed, Spec, Task, outcome};
+use trawlnet_proto::{Answer, Change, Failure, Purpose, Record, Seed, Spec, Task, Withheld, outcome};
 use trawlnet_shared::{
     cookies::Jar,
     identity::DomainKey,
@@ -27,8 +27,8 @@ pub struct Inspector {
 }
 
 pub struct Inspection {
-    /// Each URL that redirected, with its status.
-    pub redirects: Vec<(String, u32)>,
+    /// Each URL that led to another, with its status or the name of the step that changed it.
+    pub redirects: Vec<(String, serde_json::Value)>,
     pub url: String,
     pub robots: String,
     /// Why a link to it would not be followed from the seeds.
@@ -41,7 +41,7 @@ pub struct Inspection {
 
 pub struct Link {
     pub url: String,
-    /// `next`, `link`, `download`, `feed`, `entry` or `check`.
+    /// `next`, `link`, `download`, `feed`, `entry`, `added` or `check`.
     pub kind: &'static str,
     /// The reason, and any detail.
     pub skipped: Option<(&'static str, Option<String>)>,
@@ -61,7 +61,7 @@ impl Inspector {
     }
 
     pub async fn inspect(mut self, mut url: String, is_seed: bool) -> Inspection {
-        let mut redirects = Vec::new();
+        let (mut redirects, mut is_rewritten, mut withheld) = (Vec::new(), false, None);
         let (robots, record) = loop {
             if is_seed {
                 self.boundary.add_seed(&url);
@@ -70,31 +70,40 @@ impl Inspector {
                 Ok(verdict) => verdict,
                 Err(refusal) => break (refusal, None),
             };
-            let mut record = Record::of(self.fetch(&url, Purpose::PageOrListing).await);
+            let task = Task { url: url.clone(), purpose: Purpose::PageOrListing.into(), is_rewritten, ..Task::default() };
+            let mut record = match self.run(task).await {
+                outcome::Result::Withheld(Withheld { step, instead: None }) => {
+                    withheld = Some(Reason::Step { what: format!("{step} drops the request") });
+                    break (robots, None);
+                }
+                outcome::Result::Withheld(Withheld { step, instead: Some(instead) }) => {
+                    redirects.push((std::mem::replace(&mut url, instead), step.into()));
+                    is_rewritten = true;
+                    continue;
+                }
+                result => Record::of(answer_of(result)),
+            };
+            is_rewritten = false;
             match record.redirect.take_if(|_| redirects.len() < MAX_REDIRECTS as usize) {
-                Some(target) => redirects.push((std::mem::replace(&mut url, target), record.status())),
+                Some(target) => redirects.push((std::mem::replace(&mut url, target), record.status().into())),
                 None => {
                     record.set_change(if record.succeeded() { Change::New } else { Change::None });
                     break (robots, Some(Record { url: url.clone(), fetched_at: trawlnet_proto::unix_ms(), ..record }));
                 }
             }
         };
-        let (skipped, rule) = (self.boundary.judge(&url).err().filter(|_| !is_seed), self.fetcher.rule_for(&url));
+        let (skipped, rule) = (withheld.or(self.boundary.judge(&url).err().filter(|_| !is_seed)), self.fetcher.rule_for(&url));
         let links = record.as_ref().map(|page| self.links_of(page, is_seed)).unwrap_or_default();
         Inspection { redirects, url, robots, skipped, rule, record, links }
     }
 
-    async fn fetch(&mut self, url: &str, purpose: Purpose) -> Result<Answer, Failure> {
-        let trust = self.boundary.trust(Parts::of(url).origin).into();
-        let task = Task { url: url.into(), purpose: purpose.into(), trust, ..Task::default() };
+    async fn run(&mut self, mut task: Task) -> outcome::Result {
+        task.set_trust(self.boundary.trust(Parts::of(&task.url).origin));
         let fetched = self.fetcher.clone().fetch(task, Some(&self.jar), None).await;
         for from in fetched.cookies_from.iter() {
             fetched.outcome.set_cookies.iter().for_each(|cookie| _ = self.jar.set(cookie, from));
         }
-        match fetched.outcome.result {
-            Some(outcome::Result::Answer(answer)) => Ok(answer),
-            _ => Err(fetched.outcome.failure().cloned().unwrap_or_default()),
-        }
+        fetched.outcome.result.expect("every task has a result")
     }
 
     /// In words, either way.
@@ -120,7 +129,8 @@ impl Inspector {
     async fn read_robots(&mut self, origin: &str) -> Result<Rules, String> {
         let mut url = [origin, robots::PATH].concat();
         for _ in 0..=robots::MAX_REDIRECTS {
-            match self.fetch(&url, Purpose::Robots).await.map_err(|failure| failure.to_string())? {
+            let task = Task { url, purpose: Purpose::Robots.into(), ..Task::default() };
+            match answer_of(self.run(task).await).map_err(|failure| failure.to_string())? {
                 answer if answer.is_transient() => return Err(format!("it answered {}", answer.status)),
                 Answer { redirect: Some(target), .. } if self.boundary.judge_seed(&target).is_ok() => url = target,
                 answer => return Ok(Rules::parse(&answer.body, PRODUCT_TOKEN)),
@@ -137,6 +147,7 @@ impl Inspector {
         let found = (leads.downloads.iter().map(|file| (&*file.url, "download")))
             .chain(leads.feeds.iter().map(|feed| (&**feed, "feed")))
             .chain(packed::entries(&entries).map(|entry| (entry.url, "entry")))
+            .chain(leads.added.iter().map(|added| (&*added.url, "added")))
             .chain(leads.next.iter().map(|next| (&**next, "next")))
             .chain(followed.lines().chain(all.lines()).map(|link| (link, "link")));
         let in_words = |reason: Reason| (reason.name(), reason.detail());
@@ -150,6 +161,7 @@ impl Inspector {
                 "download" => Some(Pass::Download),
                 "feed" => (DomainKey::of(&url) == DomainKey::of(&page.url)).then_some(Pass::Feed),
                 "entry" => is_seed.then_some(Pass::Entry),
+                "added" => (Parts::of(&url).host == Parts::of(&page.url).host).then_some(Pass::Entry),
                 _ => None,
             };
             pass.map(|pass| self.boundary.give_pass(&url, pass));
@@ -157,7 +169,7 @@ impl Inspector {
                 "link" | "next" if !self.spec.frontier().follow_links => {
                     Some(("follow", Some("links are not followed".into())))
                 }
-                "link" if !followed.contains(written) => Some(("rule", Some("its `follow` does not choose it".into()))),
+                "link" if !followed.contains(written) => Some(("rule", Some("its `follow` or a step leaves it out".into()))),
                 _ => self.judge(&url, kind, page.nofollow, is_seed).err().map(in_words),
             };
             let is_checked = self.spec.frontier().checks_external && skipped == Some((Reason::Scope.name(), None));
@@ -170,7 +182,7 @@ impl Inspector {
     }
 
     fn judge(&self, url: &str, kind: &str, nofollow: bool, is_seed: bool) -> Result<(), Reason> {
-        if nofollow && kind != "download" {
+        if nofollow && !["download", "added"].contains(&kind) {
             return Err(Reason::Nofollow);
         }
         self.boundary.judge(url)?;
@@ -187,5 +199,13 @@ impl Inspector {
         for cookie in cookies {
             Url::parse(&cookie.url).map(|from| self.jar.set(&cookie.set_cookie, &from)).ok();
         }
+    }
+}
+
+fn answer_of(result: outcome::Result) -> Result<Answer, Failure> {
+    match result {
+        outcome::Result::Answer(answer) => Ok(answer),
+        outcome::Result::Failure(failure) => Err(failure),
+        _ => Err(Failure::default()),
     }
 }

@@ -87,6 +87,17 @@ impl Lines {
     }
 }
 
+/// The whole of a file that travels with the crawl.
+pub fn read_script(flag: &str, path: &Path) -> Result<String, String> {
+    const MAX_BYTES: usize = 1 << 20;
+    let (name, mut text) = (path.display(), String::new());
+    match File::open(path).and_then(|file| decoded(file).take(MAX_BYTES as u64 + 1).read_to_string(&mut text)) {
+        Ok(..=MAX_BYTES) => Ok(text),
+        Ok(_) => Err(format!("{flag} {name} is over 1 MiB")),
+        Err(error) => Err(format!("cannot read {flag} {name}: {error}")),
+    }
+}
+
 /// Reads each line of a flag's file that is not blank. The first that is wrong is refused by its number.
 pub fn parse_each<T>(
     flag: &str,

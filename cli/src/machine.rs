@@ -6,7 +6,7 @@ use tokio::runtime::{Builder, Runtime};
 use trawlnet_proto::Spec;
 use trawlnet_worker::{Options, Proxies};
 
-use crate::error::{Error, Result};
+use crate::{error::{Error, Result}, options::BrowserOptions};
 
 /// For the store, the outputs and the coordinator.
 const RESERVED_DESCRIPTORS: u64 = 64;
@@ -25,6 +25,10 @@ static SECOND_RUNTIME: LazyLock<Option<Runtime>> = LazyLock::new(|| {
         .build()
         .ok()
 });
+
+pub fn cores() -> usize {
+    *CORES
+}
 
 /// The other cores go to the store, to TLS, to large pages and to the kernel's side of the network.
 pub fn runtime() -> Result<Runtime> {
@@ -51,16 +55,18 @@ pub fn worker(concurrency: Option<u32>) -> Options {
         name_servers: Vec::new(),
         proxies: Proxies::default(),
         second_runtime,
+        browser: None,
     }
 }
 
 /// For one crawl in this process, with the environment's proxies unless the crawl has its own.
-pub fn worker_for(spec: &Spec, concurrency: Option<u32>) -> Result<Options> {
+pub fn worker_for(spec: &Spec, concurrency: Option<u32>, browser: &BrowserOptions) -> Result<Options> {
     let proxies = match spec.access().proxies.is_empty() {
         true => Proxies::new(Vec::new(), *spec.pace().proxy_limits()).map_err(Error::Usage)?,
         false => Proxies::default(),
     };
-    Ok(Options { proxies, ..worker(concurrency) })
+    let browser = spec.extraction().rendering.as_ref().map(|_| browser.browser()).transpose().map_err(Error::Usage)?;
+    Ok(Options { proxies, browser, ..worker(concurrency) })
 }
 
 /// Listens from now on, and completes at Ctrl-C or SIGTERM.

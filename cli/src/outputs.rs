@@ -73,6 +73,13 @@ fn holds_files(needs: Needs) -> bool {
 /// A slow disk or pipe blocks another thread, so Ctrl-C and heartbeats are still heard.
 pub struct Outputs<T: Row>(Vec<(Output<T>, bool)>);
 
+impl Outputs<Record> {
+    /// Takes in the fields that steps have made. Returns whether the outputs must then be restarted.
+    pub fn follow(&mut self, spec: &Spec) -> Result<bool> {
+        self.0.iter_mut().try_fold(false, |any, (output, _)| Ok(output.follow(spec)? || any))
+    }
+}
+
 impl<T: Row + Send + 'static> Outputs<T> {
     pub fn one(target: Target, table: &Table<T>) -> Result<Self> {
         Ok(Self(vec![(target.begin(table)?, false)]))

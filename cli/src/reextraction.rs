@@ -67,15 +67,16 @@ impl Reextraction {
         self.carried.insert(page, merged);
     }
 
-    /// It blocks.
-    pub fn apply(&self, records: &mut [Record]) {
-        records.par_iter_mut().for_each(|record| {
+    /// To those that are wanted. It blocks.
+    pub fn apply(&self, records: &mut [Record], wanted: &[bool]) {
+        records.par_iter_mut().zip(wanted).filter(|&(_, &is_wanted)| is_wanted).for_each(|(record, _)| {
             let is_readable = record.status.is_some() && (record.redirect.is_some() || !record.lacks_body());
             let new = is_readable.then(|| Record::of(self.reader.reread(record)));
             self.renew(record, new.unwrap_or_default());
         });
         let mut tally = self.fills.lock().expect("no panic holds it");
-        records.iter().for_each(|record| tally.add_fills(&record.version().fills, self.fields));
+        let read = records.iter().zip(wanted).filter(|&(_, &is_wanted)| is_wanted);
+        read.for_each(|(record, _)| tally.add_fields(record.version(), self.fields));
     }
 
     /// A page that is too complex for the new rules fails, as it would in a crawl.
@@ -85,6 +86,7 @@ impl Reextraction {
         } else if new.status.is_some() {
             (record.title, record.links) = (new.title, new.links);
         }
+        record.is_dropped = new.is_dropped;
         (record.fields, record.extras, record.leads, record.version) = (new.fields, new.extras, new.leads, new.version);
         let carried = self.carries.then(|| self.carried.get(&Fingerprint::of(&record.url)).cloned()).flatten();
         if carried.is_some() || record.note.is_some() {
@@ -92,7 +94,7 @@ impl Reextraction {
         }
     }
 
-    /// With nothing but its fills.
+    /// With nothing but its fields and their fills.
     pub fn tally(&self) -> Tally {
         self.fills.lock().expect("no panic holds it").clone()
     }

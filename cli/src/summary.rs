@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt::Display, time::Duration};
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
-use trawlnet_proto::{Change, Fill, Record, Run, RunState, Skip, unix_ms};
+use trawlnet_proto::{Change, Fill, MAX_FIELDS, Record, Run, RunState, Skip, unix_ms};
 use trawlnet_shared::urls::{Parts, domain_of};
 
 /// The skip reasons that explain no missing page.
@@ -26,6 +26,8 @@ pub fn breakdown(run: &Run) -> String {
         ("redirected", statuses(300..400).filter(|(name, _)| name != "HTTP 304").collect(), true),
         ("failed", statuses(400..u32::MAX).chain(named(&tally.errors)).collect(), true),
         ("skipped", named(&tally.skips).collect(), true),
+        ("rendered", vec![("in a browser".into(), tally.rendered)], false),
+        ("dropped", vec![("by a step".into(), tally.dropped)], false),
         ("compared", changes.into_iter().filter(|_| tally.known.is_some()).collect(), true),
         ("reused", vec![("after a 304".into(), tally.revalidated), ("from the cache".into(), tally.from_cache)], true),
         ("unreached", vec![(format!("known pages; `trawlnet diff {}` lists them", run.name), unreached)], false),
@@ -43,7 +45,8 @@ pub fn breakdown(run: &Run) -> String {
         (total > 0)
             .then(|| format!("\n  {label:<10} {:>10}  {items}", HumanCount(total).to_string()).trim_end().to_owned())
     };
-    lines.into_iter().filter_map(line).chain(fill_rates(run)).collect()
+    let too_many = tally.has_too_many_fields.then(|| format!("\n  Steps made over {MAX_FIELDS} fields; only JSONL has the rest."));
+    lines.into_iter().filter_map(line).chain(fill_rates(run)).chain(too_many).collect()
 }
 
 /// A field that is seldom found has the wrong selector, or the wrong rule.
@@ -62,6 +65,10 @@ pub fn if_unfinished(run: &Run) -> &'static str {
     if matches!(run.state(), RunState::Crawled | RunState::Finished) { "" } else { ", which is unfinished" }
 }
 
+pub fn waits_for_browser(run: &Run) -> bool {
+    run.state() == RunState::Running && run.tally().lacks_browser
+}
+
 pub fn why_stopped(run: &Run) -> Option<String> {
     run.tally().stopped_by.as_ref().map(|cause| format!("paused {cause}"))
 }
@@ -78,7 +85,7 @@ pub fn age(run: &Run) -> impl Display {
 /// Whether a crawl that looks beyond its seeds ended with little but its seeds and their redirects.
 pub fn found_only_seeds(run: &Run) -> bool {
     let tally = run.tally();
-    let has_skipped_on_purpose = tally.skipped_as_cached() > 0;
+    let has_skipped_on_purpose = tally.skipped_as_cached() > 0 || !run.spec().extraction().steps.is_empty();
     run.spec().frontier().follows_anything()
         && !has_skipped_on_purpose
         && tally.records - tally.redirects() <= tally.seeds
@@ -111,7 +118,10 @@ pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> String {
         _ if run.spec().frontier().leaves_folder => {
             ("its rule chose no link", "`trawlnet inspect` shows what the rule makes of the page".into())
         }
-        _ => ("it has no links to other pages", "if JavaScript makes them, give them as --seeds".into()),
+        _ if run.spec().extraction().rendering.is_some() => {
+            ("it has no links to other pages", "--wait-for, --scroll or --click may bring them".into())
+        }
+        _ => ("it has no links to other pages", "if JavaScript makes them, --render finds them".into()),
     };
     format!("Only the {} fetched: {cause}; {fix}.", if tally.seeds == 1 { "seed was" } else { "seeds were" })
 }
@@ -144,6 +154,7 @@ pub fn why_no_success(run: &Run, dead_end: Option<&Record>, skips: &[Skip]) -> S
         (Some(page), _) => format!("{} answered {}", page.url, page.status()),
         (None, _) if run.tally().is_out_of_time => "the time was up first; raise --max-time".into(),
         (None, Some(skip)) if skip.reason == "blocked" => format!("{} matches --block-domain", skip.url),
+        (None, Some(skip)) if skip.reason == "step" => format!("{}: {}", skip.url, skip.detail()),
         (None, Some(skip)) => format!("{} is forbidden by {}", skip.url, skip.detail.as_ref().unwrap_or(&skip.reason)),
         (None, None) => "the seeds' redirects lead to no page".into(),
     };

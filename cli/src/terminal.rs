@@ -92,6 +92,7 @@ impl Progress {
         let [done, queued, failed] = [tally.records, tally.queued, tally.failed()].map(HumanCount);
         let remark = match run.state() {
             RunState::Running if workers == 0 => "; waiting for a worker",
+            RunState::Running if tally.lacks_browser => "; waiting for a worker that has a browser",
             RunState::Paused => "; paused",
             _ => "",
         };

@@ -296,7 +296,11 @@ pub(crate) fn without_secrets(mut run: Run) -> Run {
     for frontier in run.spec.iter_mut().flat_map(|spec| &mut spec.frontier) {
         (frontier.allowed_domains, frontier.blocked_domains) = Default::default();
     }
-    run.spec.iter_mut().flat_map(|spec| &mut spec.extraction).for_each(|extraction| extraction.recipe.clear());
+    for extraction in run.spec.iter_mut().flat_map(|spec| &mut spec.extraction) {
+        extraction.recipe.clear();
+        extraction.steps.iter_mut().for_each(|step| (step.source, step.args) = Default::default());
+        extraction.rendering.iter_mut().flat_map(|rendering| &mut rendering.script).for_each(String::clear);
+    }
     run
 }
 

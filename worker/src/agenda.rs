@@ -74,7 +74,7 @@ impl Agenda {
     }
 
     pub fn finished(&mut self, domain: DomainKey, outcome: Outcome, now: Instant) {
-        let sent_at = if let Some(outcome::Result::Located(_)) = outcome.result {
+        let sent_at = if let Some(outcome::Result::Located(_) | outcome::Result::Withheld(_)) = outcome.result {
             self.pacer.abandoned(domain, outcome.task);
             now
         } else {

@@ -78,6 +78,9 @@ impl Crawl {
             };
             return Err(Error::Usage(problem.into()));
         }
+        if self.options.render.render.is_some() && self.urls.iter().any(|url| url == "auto") {
+            return Err(Error::Usage("write --render=auto, with an equals sign".into()));
+        }
         let (spec, place) = (self.options.spec(self.output.needs()?, self.output.chunks)?, self.place.resolve()?);
         let cookies = self.options.access.cookies().map_err(Error::Usage)?;
         self.name.as_deref().map_or(Ok(()), check_name).map_err(Error::Usage)?;
@@ -104,7 +107,7 @@ impl Crawl {
             }
         };
         let interrupted = || Error::Interrupted("nothing is lost, and the same command resumes the crawl".into());
-        let worker = machine::worker_for(submission.spec(), self.concurrency)?;
+        let worker = machine::worker_for(submission.spec(), self.concurrency, &self.options.browser)?;
         let cluster = tokio::select! {
             started = LocalCluster::start(location, worker) => started?,
             () = &mut stop => return Err(interrupted()),
@@ -151,7 +154,7 @@ async fn crawl(client: &Client, mut submission: Submission, claim: Option<Claim>
 
 /// Follows a run to its end. Also returns a record that failed, if one did.
 async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<(Run, Vec<Placed>, Option<Record>)> {
-    let table = claim.table(run.spec())?;
+    let table = claim.table(&run.spec_as_found())?;
     let (mut outputs, filter) = claim.begin(&table)?;
     let mut records = Records::new(client, run, outputs.needs(), filter, true);
     let (mut progress, mut dead_end) = (Progress::new(run), None);

@@ -61,7 +61,7 @@ impl Export {
 }
 
 async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<u64> {
-    let table = claim.table(run.spec())?;
+    let table = claim.table(&run.spec_as_found())?;
     let (outputs, filter) = claim.begin(&table)?;
     let mut records = Records::new(client, run, outputs.needs(), filter, false);
     let hold_files = outputs.hold_files();

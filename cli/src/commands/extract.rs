@@ -1,7 +1,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use clap::Args;
-use trawlnet_proto::{Extraction, Run, Spec};
+use trawlnet_proto::{Extraction, Run, Spec, Tally};
 
 use crate::{
     broken_links,
@@ -57,8 +57,10 @@ impl Extract {
         reading.gather_carried(client, run).await?;
         let reading = Arc::new(reading);
         let mut records = Records::new(client, run, outputs.needs(), filter, false).read_again(reading.clone());
-        records.copy_all(outputs, run).await?.finish(true).await?;
-        let result = Run { spec: Some(spec), tally: Some(reading.tally()), ..Run::default() };
+        let outputs = records.copy_all(outputs, run).await?;
+        let Tally { fills, fields, .. } = reading.tally();
+        let result = Run { spec: Some(spec), tally: Some(Tally { fills, fields, ..run.tally().clone() }), ..run.clone() };
+        records.amend(outputs, &result).await?.finish(true).await?;
         let (written, fills) = (counted(records.written, "record"), String::from_iter(summary::fill_rates(&result)));
         say(format_args!(
             "Extracted {written} of {}, run {}{}{fills}",
@@ -80,6 +82,6 @@ fn with_extraction(run: &Run, wanted: Extraction) -> Result<Spec> {
         )));
     }
     let (seed_columns, keep_headers) = (stored.seed_columns.clone(), stored.keep_headers && wanted.keep_headers);
-    let extraction = Extraction { seed_columns, keep_headers, keep_bodies: true, ..wanted };
+    let extraction = Extraction { seed_columns, keep_headers, keep_bodies: true, rendering: stored.rendering.clone(), ..wanted };
     Ok(Spec { extraction: Some(extraction), ..run.spec().clone() })
 }

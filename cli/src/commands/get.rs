@@ -1,6 +1,7 @@
 use std::io::IsTerminal;
 
 use clap::Args;
+use trawlnet_export::extras;
 use trawlnet_extract::Media;
 use trawlnet_shared::{packed, urls::MAX_REDIRECTS};
 
@@ -21,6 +22,9 @@ pub struct Get {
     run: RunOptions,
     /// Without --run, its last successful fetch is printed, from whichever run
     url: String,
+    /// Print its screenshot instead, as PNG
+    #[arg(long)]
+    screenshot: bool,
     #[command(flatten)]
     place: PlaceOptions,
 }
@@ -33,7 +37,7 @@ impl Get {
         let (url, name) = (&record.url, &history.run().name);
         if let Some(error) = &record.error {
             return Err(Error::Failed(format!("{url} has no body in run {run}, because it failed: {error}")));
-        } else if record.lacks_body() {
+        } else if record.lacks_body() && !self.screenshot {
             let fix = if record.version().is_unkept_file { "with --download files" } else { "without --no-bodies" };
             return Err(Error::Failed(format!(
                 "run {run} of {name} did not keep the body of {url}; a crawl {fix} would"
@@ -41,8 +45,12 @@ impl Get {
         } else if run != history.run().number || !record.is_page() {
             say(format_args!("This is from run {run}, in which it answered {}.", record.status()));
         }
-        let body = packed::unpack(&record.body).map_err(|error| Error::Failed(error.to_string()))?;
-        let content_type = record.content_type.as_deref();
+        let body = if self.screenshot { extras(&record).map(|extras| extras.screenshot.into()) } else { packed::unpack(&record.body) };
+        let body = body.map_err(|error| Error::Failed(error.to_string()))?;
+        if self.screenshot && body.is_empty() {
+            return Err(Error::Failed(format!("run {run} of {name} has no screenshot of {url}; a crawl with --screenshot would")));
+        }
+        let content_type = if self.screenshot { Some("image/png") } else { record.content_type.as_deref() };
         match (std::io::stdout().is_terminal(), Media::of(content_type, &body)) {
             (false, _) => write_out(&body),
             (true, Media::Other) => Err(Error::Usage(format!("{url} is not text; send it to a file with > FILE"))),

@@ -47,7 +47,7 @@ impl Inspect {
         let page = seeds_of(&[self.url], &mut spec).await?.remove(0);
         let seeds = if self.seeds.is_empty() { Vec::new() } else { seeds_of(&self.seeds, &mut spec).await? };
         let is_seed = seeds.is_empty() || seeds.iter().any(|seed| seed.url == page.url);
-        let worker = machine::worker_for(&spec, None)?;
+        let worker = machine::worker_for(&spec, None, &self.options.browser)?;
         let mut inspector = Inspector::new(spec, worker, &page, &seeds);
         inspector.import(&self.options.access.cookies().map_err(Error::Usage)?);
         let found = inspector.inspect(page.url, is_seed).await;
@@ -83,6 +83,8 @@ fn to_json(found: &Inspection, record: Value, rule: Value) -> Value {
         "skipped": found.skipped.as_ref().map(|reason| reason.name()),
         "rule": rule,
         "record": record,
+        "rendered": found.record.as_ref().is_some_and(|page| page.version().is_rendered),
+        "dropped": found.record.as_ref().is_some_and(|page| page.is_dropped),
         "carried": Value::from_iter(carried.map(|to| (&to.url, serde_json::from_str(&to.fields).unwrap_or(Value::Null)))),
         "links": Value::from_iter(found.links.iter().map(link)),
     })
@@ -106,6 +108,10 @@ fn in_words(found: &Inspection, report: &Value, has_rules: bool) -> String {
     }
     if let Some(page) = found.record.as_ref().filter(|page| page.error.is_none()) {
         line("response", format!("{} {}, {}", page.status(), page.content_type(), bytesize::ByteSize(page.size())));
+    }
+    if let Some(page) = &found.record {
+        page.version().is_rendered.then(|| line("rendered", "in a browser".into()));
+        page.is_dropped.then(|| line("dropped", "a step leaves this record out".into()));
     }
     for key in ["title", "meta", "text", "markdown", "simhash"].into_iter().filter(|key| !record[key].is_null()) {
         line(key, shortened(&record[key]));

@@ -40,6 +40,9 @@ pub enum Command {
     /// Print the JSON Schema of the project file, for editors
     #[command(after_help = "Example:\n  trawlnet schema > project.schema.json")]
     Schema,
+    /// Print the TypeScript declarations for steps, for editors
+    #[command(after_help = "Example:\n  trawlnet types > trawlnet.d.ts")]
+    Types,
 }
 
 pub fn crawl_definition() -> clap::Command {
@@ -74,6 +77,7 @@ impl Command {
                 Self::Crawl(command) => command.run().await,
                 Self::Inspect(command) => command.run().await,
                 Self::Schema => terminal::print(format_args!("{:#}", project::schema(&crawl_definition()))),
+                Self::Types => terminal::write_out(trawlnet_steps::TYPES.as_bytes()),
                 Self::Status(command) => command.run().await,
                 Self::Export(command) => command.run().await,
                 Self::Extract(command) => command.run().await,

@@ -86,12 +86,16 @@ impl Crawl {
             "from_cache": tally.from_cache,
             "sitemaps": tally.sitemaps,
             "fields": Value::from_iter(run.fills().map(|(name, fill)| (name, json!({"sought": fill.sought, "found": fill.found})))),
+            "rendered": tally.rendered,
+            "dropped": tally.dropped,
+            "waits_for_browser": summary::waits_for_browser(run),
             "workers": self.workers,
         })
     }
 
     fn in_words(&self) -> String {
         let (run, state) = (&self.run, summary::why_stopped(&self.run).unwrap_or_else(|| self.state.clone()));
+        let state = if summary::waits_for_browser(run) { "waiting for a worker that has a browser".into() } else { state };
         let records = summary::counted(run.tally().records, "record");
         format!(
             "{}, run {}: {state}, with {records} in {}{}",
@@ -113,6 +117,7 @@ fn table(crawls: &[Crawl]) -> String {
     let cells = crawls.iter().map(|Crawl { run, state, .. }| {
         let [records, failed, queued] =
             [run.tally().records, run.tally().failed(), run.tally().queued].map(|n| HumanCount(n).to_string());
+        let state = if summary::waits_for_browser(run) { "no browser" } else { state };
         [run.name.clone(), run.number.to_string(), state.to_string(), records, failed, queued, rfc3339(run.started_at)]
     });
     let header = ["NAME", "RUN", "STATE", "RECORDS", "FAILED", "QUEUED", "STARTED"].map(String::from);

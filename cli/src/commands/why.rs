@@ -137,7 +137,8 @@ fn of_record(record: &Record) -> String {
     let target = record.redirect.iter().map(|target| format!("; it redirects to {target}"));
     let unfollowed = record.redirect_skipped.iter().map(|reason| format!(", which was not followed ({reason})"));
     let change = record.change().name().map(|change| format!("; {change}"));
-    let rest = String::from_iter(target.chain(unfollowed).chain(change));
+    let dropped = record.is_dropped.then(|| "; a step dropped its record".into());
+    let rest = String::from_iter(target.chain(unfollowed).chain(change).chain(dropped));
     format!("{} at {}{how}{rest}", outcome(record), rfc3339(record.fetched_at))
 }
 
@@ -179,6 +180,7 @@ fn of_waiting(waiting: &Waiting, run: &Run, store: &StatusReply) -> String {
             "it waits for the run, which was interrupted; its `crawl` command resumes it".into()
         }
         (RunState::Running, _) if store.is_through_leader && store.workers == 0 => "it waits for a worker".into(),
+        (RunState::Running, _) if tally.lacks_browser => "it waits for a worker that has a browser".into(),
         (RunState::Running, Some(until)) => format!("it waits until {}, as the site asked", rfc3339(until)),
         (RunState::Running, _) if waiting.lacks_robots => "it waits for its site's robots.txt".into(),
         (RunState::Running, _) if !waiting.attempts.is_empty() => "it waits for its next attempt".into(),

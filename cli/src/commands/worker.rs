@@ -10,7 +10,7 @@ use trawlnet_worker::{Mode, Options, Proxies, Remote};
 use crate::{
     error::{Error, Result},
     machine,
-    options::{Routes, in_flight},
+    options::{BrowserOptions, Routes, in_flight},
     place::Credentials,
 };
 
@@ -34,13 +34,20 @@ pub struct Work {
     credentials: Credentials,
     #[command(flatten)]
     routes: Routes,
+    #[command(flatten)]
+    browser: BrowserOptions,
 }
 
 impl Work {
     pub async fn run(self) -> Result<()> {
         let link = Remote::new(&self.coordinator, &self.credentials.dialer()?).map_err(Error::Usage)?;
         let proxies = self.routes.proxies().and_then(|list| Proxies::new(list, self.routes.proxy_limits()));
+        let browser = match self.browser.browser() {
+            Err(problem) if self.browser.chromium.is_some() && self.browser.tabs != Some(0) => return Err(Error::Usage(problem)),
+            found => found.inspect_err(|problem| tracing::info!("this worker renders no pages: {problem}")).ok(),
+        };
         let options = Options {
+            browser,
             allow_private: Some(self.allow_private),
             proxies: proxies.map_err(Error::Usage)?,
             name_servers: self.routes.dns,

@@ -5,6 +5,7 @@ use trawlnet_export::Needs;
 use trawlnet_extract::{Column, Download, Field, Recipe};
 use trawlnet_proto::Extraction;
 
+use super::StepOptions;
 use crate::values;
 
 const FILE_EXTENSIONS: &str = "pdf csv tsv xls xlsx ods doc docx odt rtf ppt pptx odp epub zip gz tgz bz2 xz 7z";
@@ -21,6 +22,9 @@ pub struct KeepOptions {
     /// Download `images`, `pdfs`, `files`, each page's `assets`, or what a selector matches, also from other hosts
     #[arg(long, value_name = "KIND|CSS", value_parser = Wish::parse)]
     pub download: Vec<Wish>,
+    /// Run this JavaScript module on each request and page. `trawlnet types` describes what it gets
+    #[arg(long, value_name = "FILE", value_parser = StepOptions::of_script)]
+    pub step: Vec<StepOptions>,
     /// Do not keep the pages' bodies in the store
     #[arg(long)]
     no_bodies: bool,
@@ -126,6 +130,7 @@ impl KeepOptions {
             is_list,
             is_of_pages,
             is_of_rows,
+            is_untyped: false,
         };
         let has_downloads = recipe.has_downloads() || !self.download.is_empty();
         Ok(Extraction {
@@ -146,6 +151,8 @@ impl KeepOptions {
             has_downloads,
             carries: recipe.carries(),
             with_assets: self.download.iter().any(|wish| matches!(wish, Wish::Assets)),
+            steps: self.step.iter().map(StepOptions::step).collect::<Result<_, _>>()?,
+            rendering: None,
             seed_columns: Vec::new(),
         })
     }

@@ -1,17 +1,19 @@
 //! What a crawl can be asked to do. Each option and its default is defined here, once.
 
 mod access;
+mod browser;
 mod cache;
 mod cookies;
 mod keep;
 mod output;
 mod routes;
+mod step;
 
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, builder::RangedI64ValueParser};
 use trawlnet_export::Needs;
-use trawlnet_proto::{Frontier, Pace, Spec};
+use trawlnet_proto::{Extraction, Frontier, Pace, Spec};
 use trawlnet_shared::spec;
 
 use crate::{
@@ -20,6 +22,9 @@ use crate::{
 };
 use access::AccessOptions;
 pub use access::basic_login;
+pub use browser::BrowserOptions;
+use browser::RenderOptions;
+pub use step::StepOptions;
 use cache::CacheOptions;
 pub use keep::{KeepOptions, Wish};
 pub use output::{OutputOptions, RecordFilter};
@@ -83,6 +88,10 @@ pub struct CrawlOptions {
     pub keep: KeepOptions,
     #[command(flatten)]
     cache: CacheOptions,
+    #[command(flatten)]
+    pub render: RenderOptions,
+    #[command(flatten)]
+    pub browser: BrowserOptions,
 
     /// Between request starts on one domain; 0 for none [default: 1s, and 0 on localhost]
     #[arg(long, value_name = "TIME", value_parser = values::duration, allow_hyphen_values = true, help_heading = "Pace")]
@@ -151,7 +160,7 @@ impl CrawlOptions {
             bucket: String::new(),
             cache: Some(self.cache.cache()),
             access: Some(self.access.access(&self.routes, self.keep.max_body).map_err(Error::Usage)?),
-            extraction: Some(self.keep.extraction(needs, chunk_size).map_err(Error::Usage)?),
+            extraction: Some(Extraction { rendering: self.render.rendering(&self.keep.recipe.rule).map_err(Error::Usage)?, ..self.keep.extraction(needs, chunk_size).map_err(Error::Usage)? }),
         };
         spec::check(&spec).and_then(|()| trawlnet_worker::check_spec(&spec)).map_err(Error::Usage)?;
         Ok(spec)

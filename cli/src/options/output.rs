@@ -90,7 +90,7 @@ pub struct RecordFilter {
 
 impl RecordFilter {
     pub fn admits(&self, record: &Record) -> bool {
-        self.admits_outcome(record) && self.urls.admit(&record.url)
+        !record.is_dropped && self.admits_outcome(record) && self.urls.admit(&record.url)
     }
 
     pub fn admits_as_file(&self, record: &Record) -> bool {

@@ -13,7 +13,7 @@ use trawlnet_extract::Recipe;
 use crate::{
     error::{Error, Result},
     lines,
-    options::{KeepOptions, Wish},
+    options::{KeepOptions, StepOptions, Wish},
     values,
 };
 pub use schema::schema;
@@ -26,6 +26,7 @@ pub struct Project {
     flags: Vec<(String, Option<OsString>)>,
     pub urls: Vec<String>,
     downloads: Vec<Wish>,
+    steps: Vec<StepOptions>,
     recipe: Recipe,
 }
 
@@ -80,6 +81,9 @@ impl Project {
     /// Gives the options what no flag can say.
     pub fn complete(&mut self, options: &mut KeepOptions) {
         options.recipe = std::mem::take(&mut self.recipe);
+        if options.step.is_empty() {
+            options.step = std::mem::take(&mut self.steps);
+        }
         if options.download.is_empty() {
             options.download = std::mem::take(&mut self.downloads);
         }

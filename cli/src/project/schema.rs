@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 use trawlnet_extract::Recipe;
 
+use crate::options::StepOptions;
 use super::{
     keys::flags,
     value::{is_switch, takes_several},
@@ -12,9 +13,13 @@ use super::{
 
 /// In draft 7, which editors' TOML support reads.
 pub fn schema(crawl: &Command) -> Value {
-    let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<Recipe>().to_value();
+    let mut generator = SchemaSettings::draft07().into_generator();
+    let step = json!({"anyOf": [{"type": "string"}, generator.subschema_for::<StepOptions>()]});
+    let mut schema = generator.into_root_schema_for::<Recipe>().to_value();
     let mut keys = Map::from_iter(flags(crawl).map(|(key, flag)| (key, of_flag(flag))));
     keys["seeds"]["description"] = "Where to start: a list of URLs, or the path of a file of them".into();
+    keys["step"]["anyOf"] = json!([step, {"type": "array", "items": step}]);
+    keys["render"]["enum"].as_array_mut().expect("it has choices").extend([true, false].map(Value::from));
     keys.insert("$schema".into(), json!({"type": "string"}));
     for (key, mut of_recipe) in schema["properties"].as_object().cloned().unwrap_or_default() {
         if let Some(of_flag) = keys.get(&key) {

@@ -12,7 +12,7 @@ use serde::{
 use trawlnet_extract::Download;
 
 use super::Project;
-use crate::{options::Wish, seeds};
+use crate::{options::{StepOptions, Wish}, seeds};
 
 /// The flags that read a list from `@FILE`.
 const TAKE_LISTS: [&str; 3] = ["allow-domain", "block-domain", "proxy"];
@@ -40,6 +40,7 @@ impl Values<'_> {
     fn add(self, text: &str) -> Result<(), String> {
         match self.long() {
             "download" => self.project.downloads.push(Wish::parse(text)?),
+            "step" => self.project.steps.push(StepOptions::of_script(text)?.within(self.folder)?),
             "seeds" if self.is_in_list || text.contains("://") => {
                 seeds::parse_typed(&[text.into()]).map_err(|error| error.to_string())?;
                 self.project.urls.push(text.into());
@@ -97,7 +98,9 @@ impl<'de> Visitor<'de> for Values<'_> {
     }
 
     fn visit_bool<E: Error>(self, is_on: bool) -> Result<(), E> {
-        if !is_switch(self.flag) {
+        if self.long() == "render" {
+            return self.visit_str(if is_on { "always" } else { "off" });
+        } else if !is_switch(self.flag) {
             return Err(E::invalid_type(Unexpected::Bool(is_on), &self));
         }
         self.project.flags.extend(is_on.then(|| (self.flag.get_long().unwrap_or_default().into(), None)));
@@ -141,10 +144,12 @@ impl<'de> Visitor<'de> for Values<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<(), A::Error> {
-        if self.long() != "download" {
-            return Err(A::Error::invalid_type(Unexpected::Other("a table"), &self));
+        let table = MapAccessDeserializer::new(table);
+        match self.long() {
+            "download" => self.project.downloads.push(Wish::Matches(Download::deserialize(table)?.into())),
+            "step" => self.project.steps.push(StepOptions::deserialize(table)?.within(self.folder).map_err(A::Error::custom)?),
+            _ => return Err(A::Error::invalid_type(Unexpected::Other("a table"), &self)),
         }
-        self.project.downloads.push(Wish::Matches(Download::deserialize(MapAccessDeserializer::new(table))?.into()));
         Ok(())
     }
 }

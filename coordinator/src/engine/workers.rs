@@ -20,7 +20,7 @@ impl Term {
         let concurrency = hello.concurrency.clamp(1, MAX_IN_FLIGHT);
         tracing::info!("worker {worker:x} joined, with a concurrency of {concurrency}");
         self.office.sessions.open(worker, clock::now());
-        self.scheduler.join(worker, concurrency);
+        self.scheduler.join(worker, concurrency, hello.has_browser);
         let runs = self.runs.values().map(|live| run_spec(live.run())).collect();
         self.workers.insert(worker, Link { sender, news: Orders { session: Some(worker), runs, ..Orders::default() } });
     }

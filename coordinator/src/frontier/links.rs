@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use trawlnet_proto::{Note, Record};
+use trawlnet_proto::{Added, Note, Record};
 use trawlnet_shared::{identity::Fingerprint, packed};
 
 use super::{Frontier, admit::Offer, listings::Lister, notes::Remark};
@@ -23,6 +23,12 @@ impl Frontier {
             self.offer_downloads(&leads.downloads, &parent, rank);
             self.offer_feeds(&leads.feeds, &lister, page.nofollow);
             self.offer_entries(leads, &lister);
+            for Added { url, data, is_next } in &leads.added {
+                let (url, rank) = (self.tidy(url).into_owned(), if *is_next { page_rank.of_next_page() } else { rank });
+                self.let_step_reach(&url, &page.url);
+                let remark = data.clone().map(|data| Remark::Said(Note { data: Some(data), ..Note::default() }).into());
+                self.offer(Offer { remark, ..Offer::new(url, rank, Some(parent.clone())) });
+            }
             for next in leads.next.iter().filter(|_| follows_links) {
                 self.offer(link(self.tidy(next).into(), page_rank.of_next_page()));
             }

@@ -13,6 +13,7 @@ mod recheck;
 mod redirect;
 mod review;
 mod seen;
+mod steps;
 mod tally;
 mod withdraw;
 
@@ -246,6 +247,7 @@ impl Frontier {
             role,
             follows: None,
             past: None,
+ data: None,
         };
         tally.listings_queued += u64::from(queued.is_leading_listing());
         self.changes.enqueued.push(queued);

@@ -5,7 +5,7 @@ use trawlnet_proto::Note;
 use trawlnet_shared::{carried, identity::Fingerprint};
 
 use super::Frontier;
-use crate::store::{Rank, Result, Shortcut, Store};
+use crate::store::{Queued, Rank, Result, Shortcut, Store};
 
 pub enum Remark {
     Said(Note),
@@ -24,6 +24,18 @@ impl Frontier {
     pub(super) fn inheritance(&self, from: &str) -> Option<Box<Remark>> {
         (self.run.tally().has_notes || !self.remarks.is_empty())
             .then(|| Remark::Inherited(Fingerprint::of(from)).into())
+    }
+
+    /// Gives each URL what is noted for its steps.
+    pub fn attach_data(&self, urls: &mut [Queued], store: &mut Store) -> Result<()> {
+        if self.run.tally().has_notes && !self.run.spec().extraction().steps.is_empty() {
+            let keys = Vec::from_iter(urls.iter().map(|queued| Fingerprint::of(&queued.url)));
+            let mut notes = store.notes(self.run.id, &keys)?;
+            for (queued, key) in urls.iter_mut().zip(keys) {
+                queued.data = notes.remove(&key).and_then(Note::into_data).map(Into::into);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn settle_notes(&mut self, store: &mut Store) -> Result<()> {
@@ -76,6 +88,8 @@ fn merge(old: Option<&Note>, new: Note) -> Note {
         title: listed.title.clone(),
         date: listed.date.clone().or_else(|| old.date.clone().max(new.date.clone())),
         carried: old.carried.iter().chain(&new.carried).cloned().reduce(carried::merge),
+        // The first is what its steps may have had already.
+        data: old.data.clone().or(new.data.clone()),
         asked_by: (old.asked_by.iter().chain(&new.asked_by))
             .min_by_key(|asker| (asker.name.is_empty(), &asker.url, asker.row))
             .cloned(),

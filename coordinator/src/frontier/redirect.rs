@@ -25,7 +25,7 @@ impl Frontier {
     ) {
         let mut offer = self.target_of(&record, rank, history.hops.first().map(Hop::record));
         offer.role = if matches!(role, Role::Feed | Role::Check) { role } else { Role::Page };
-        (history.attempts, history.was_withdrawn) = (0, false);
+        (history.attempts, history.was_withdrawn, history.is_rewritten) = (0, false, false);
         history.chain_length += 1;
         history.hops.push(Hop { record: Some(record), cookies_changed });
         history.hops.iter_mut().for_each(|hop| hop.cookies_changed |= cookies_changed);

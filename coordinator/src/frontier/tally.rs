@@ -28,7 +28,9 @@ impl Counts for Tally {
             self.revalidated += u64::from(provenance.source() == Source::Revalidated);
             self.from_cache += u64::from(provenance.source() == Source::Cache);
         }
-        self.add_fills(&record.version().fills, fields);
+        self.dropped += u64::from(record.is_dropped);
+        self.rendered += u64::from(record.version().is_rendered && record.provenance().source() == Source::Site);
+        self.add_fields(record.version(), fields);
     }
 
     fn uncount_failure(&mut self, record: &Record) {
@@ -38,6 +40,7 @@ impl Counts for Tally {
             Some(status) => uncount(&mut self.statuses, status),
             None => uncount(&mut self.errors, record.error_kind().to_owned()),
         }
+        self.dropped -= u64::from(record.is_dropped);
         uncount(&mut self.changes, record.change);
         self.revisited -= u64::from(record.provenance().was_known);
         self.from_cache -= u64::from(record.provenance().source() == Source::Cache);

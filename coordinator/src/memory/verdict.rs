@@ -27,7 +27,7 @@ pub fn original_of(past: &Past) -> Option<Sighting> {
 /// Gives an answer that left out everything all but its body and extras, which nothing here reads.
 pub fn restore(answer: &mut Answer, original: Record) {
     let status = original.status();
-    let Record { redirect, content_type, size, title, fields, links, leads, nofollow, version, .. } = original;
+    let Record { redirect, content_type, size, title, fields, links, leads, nofollow, version, is_dropped, .. } = original;
     *answer = Answer {
         status,
         redirect,
@@ -38,7 +38,7 @@ pub fn restore(answer: &mut Answer, original: Record) {
         links,
         leads,
         nofollow,
-        version,
+        version, is_dropped,
         ..std::mem::take(answer)
     };
 }

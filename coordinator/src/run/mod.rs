@@ -134,13 +134,18 @@ impl LiveRun {
         } else if self.is_crawling() {
             self.frontier.conclude(step.store)?;
         }
+        let lacks_browser = self.run().spec().extraction().rendering.is_some() && !step.scheduler.has_browser();
+        if self.is_crawling() && lacks_browser != self.run().tally().lacks_browser {
+            self.frontier.tally().lacks_browser = lacks_browser;
+        }
         let is_wanted = self.is_crawling() && !self.frontier.is_at_limit() && !self.frontier.is_rechecking();
-        step.scheduler.set_paused(self.id(), !is_wanted);
+        step.scheduler.set_paused(self.id(), !is_wanted || lacks_browser);
         if !is_wanted {
             return Ok(());
         }
         let mut supply = self.heads.load(step.store, step.now)?;
         self.frontier.recall(&mut supply.urls, step.now_ms, step.store)?;
+        self.frontier.attach_data(&mut supply.urls, step.store)?;
         self.jars.follow(&supply, self.id(), step.store)?;
         self.budgets.follow(&supply, self.id(), step.store)?;
         match self.run().spec().frontier().ignores_robots {

@@ -12,7 +12,7 @@ pub fn backoff(outcome: &Outcome, earlier_attempts: u32, pace: &Pace) -> Option<
     let may_pass = match outcome.result.as_ref()? {
         outcome::Result::Answer(answer) => answer.is_transient(),
         outcome::Result::Failure(failure) => failure.is_of_the_network() && !failure.is_final,
-        outcome::Result::Located(_) => false,
+        outcome::Result::Located(_) | outcome::Result::Withheld(_) => false,
     };
     let is_worth_it = may_pass && earlier_attempts < pace.retries && outcome.pause_ms <= pace.max_wait_ms;
     is_worth_it.then(|| FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(earlier_attempts)).min(MAX_BACKOFF))

@@ -49,8 +49,8 @@ impl LiveRun {
     }
 
     fn settle(&mut self, Fetched { mut ticket, outcome, worker }: Fetched, step: &mut Step) {
-        if let Some(failure) = outcome.failure().filter(|failure| failure.kind() == FailureKind::Proxy) {
-            self.frontier.pause_by_itself(format!("because no proxy works: {}", failure.message));
+        if let Some(cause) = outcome.failure().and_then(cause_to_pause) {
+            self.frontier.pause_by_itself(cause);
             return step.scheduler.push(ticket, None);
         }
         let attempts = match &ticket.errand {
@@ -78,6 +78,12 @@ impl LiveRun {
             return step.scheduler.push(ticket, Some(step.now + backoff));
         }
         let result = match outcome.result {
+            Some(outcome::Result::Withheld(withheld)) if matches!(ticket.errand, Errand::Page(_)) => {
+                let Errand::Page(queued) = ticket.errand else { return };
+                self.heads.dequeued(&queued);
+                self.budgets.release(&queued);
+                return self.frontier.withhold(queued, withheld);
+            }
             Some(outcome::Result::Answer(answer)) => Ok(answer),
             Some(outcome::Result::Failure(failure)) => Err(failure),
             _ => Err(Failure::new(FailureKind::Internal, "the worker reported no result")),
@@ -170,6 +176,15 @@ impl LiveRun {
         } else {
             self.unplaced.push((queued, failure));
         }
+    }
+}
+
+/// For a failure that is no URL's fault, and that every other would meet too.
+fn cause_to_pause(failure: &Failure) -> Option<String> {
+    match failure.kind() {
+        FailureKind::Proxy => Some(format!("because no proxy works: {}", failure.message)),
+        FailureKind::Worker => Some(format!("because a worker cannot do its part: {}", failure.message)),
+        _ => None,
     }
 }
 

@@ -99,7 +99,7 @@ mod tests {
         let (mut scheduler, now, mut rng) = (Scheduler::new(None), Instant::now(), fastrand::Rng::with_seed(6));
         let pace = Pace { per_domain: 1, per_address: 3, ..Pace::default() };
         scheduler.add_run(1, &Spec { pace: Some(pace), ..Spec::default() }, None);
-        (1..=2).for_each(|worker| scheduler.join(worker, 100));
+        (1..=2).for_each(|worker| scheduler.join(worker, 100, false));
         for number in 0..40 {
             let url = format!("http://d{number}.test/");
             let request = RobotsRequest { origin: url.clone(), url, redirects: 0, attempts: 0 };

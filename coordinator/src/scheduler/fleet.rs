@@ -45,6 +45,7 @@ impl Reach {
 #[derive(Default)]
 pub struct Worker {
     pub concurrency: u32,
+    pub has_browser: bool,
     pub load: u64,
     pub is_draining: bool,
     pub reach: Reach,
@@ -62,8 +63,8 @@ impl Worker {
         !self.is_draining && self.reach.rests_until.is_none()
     }
 
-    fn has_room(&self, may_overbook: bool) -> bool {
-        self.is_working() && (may_overbook || self.fullness() < 1024)
+    fn has_room(&self, may_overbook: bool, needs_browser: bool) -> bool {
+        self.is_working() && self.has_browser >= needs_browser && (may_overbook || self.fullness() < 1024)
     }
 }
 
@@ -74,8 +75,8 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    pub fn join(&mut self, id: WorkerId, concurrency: u32) {
-        self.workers.insert(id, Worker { concurrency, ..Worker::default() });
+    pub fn join(&mut self, id: WorkerId, concurrency: u32, has_browser: bool) {
+        self.workers.insert(id, Worker { concurrency, has_browser, ..Worker::default() });
     }
 
     pub fn get(&mut self, id: WorkerId) -> &mut Worker {
@@ -86,8 +87,8 @@ impl Fleet {
         self.workers.values().filter(|worker| worker.is_working())
     }
 
-    pub fn has_room(&self, may_overbook: bool) -> bool {
-        self.workers.values().any(|worker| worker.has_room(may_overbook))
+    pub fn has_room(&self, may_overbook: bool, needs_browser: bool) -> bool {
+        self.workers.values().any(|worker| worker.has_room(may_overbook, needs_browser))
     }
 
     /// The load that fills every worker.
@@ -118,11 +119,11 @@ impl Fleet {
     }
 
     /// Whether another worker has less than half as much to do.
-    pub fn is_overloaded(&self, id: WorkerId) -> bool {
+    pub fn is_overloaded(&self, id: WorkerId, needs_browser: bool) -> bool {
         let Some(this) = self.workers.get(&id) else { return true };
         let is_lighter =
             |other: &Worker| 2 * other.load * u64::from(this.concurrency) < this.load * u64::from(other.concurrency);
-        !this.is_working() || self.working().any(is_lighter)
+        !this.is_working() || self.working().filter(|other| other.has_browser >= needs_browser).any(is_lighter)
     }
 
     /// A worker with room: the preferred one within reason, else the least busy, in rotation.
@@ -130,12 +131,13 @@ impl Fleet {
         &mut self,
         preferred: Option<WorkerId>,
         may_overbook: bool,
+        needs_browser: bool,
         is_eligible: impl Fn(WorkerId) -> bool,
     ) -> Option<WorkerId> {
         let candidates =
-            || self.workers.iter().filter(|&(&id, worker)| worker.has_room(may_overbook) && is_eligible(id));
+            || self.workers.iter().filter(|&(&id, worker)| worker.has_room(may_overbook, needs_browser) && is_eligible(id));
         let (&id, _) = candidates()
-            .find(|&(&id, _)| Some(id) == preferred && !self.is_overloaded(id))
+            .find(|&(&id, _)| Some(id) == preferred && !self.is_overloaded(id, needs_browser))
             .or_else(|| candidates().min_by_key(|(_, worker)| (worker.fullness(), worker.last_pick)))?;
         self.picks += 1;
         self.get(id).last_pick = self.picks;

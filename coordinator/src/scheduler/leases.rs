@@ -16,16 +16,19 @@ use crate::store::RunId;
 pub struct Opener {
     pub run: RunId,
     pub may_overbook: bool,
+    pub needs_browser: bool,
 }
 
 impl Scheduler {
     /// Recalls leases that a stricter pace has overtaken, and lets those run out whose turn is over.
     pub(super) fn review_leases(&mut self, key: DomainKey, now: Instant) {
         let is_in_the_way = self.is_crowded || self.is_seat_wanted(key);
+        let needs_browser = self.needs_browser(key);
         let domain = self.domains.get_mut(&key).expect("it is being served");
         for lease in domain.leases.iter_mut().filter(|lease| lease.state == LeaseState::Open) {
-            let is_working = self.fleet.get(lease.worker).is_working();
-            if !is_working || lease.has_had_its_turn(now) && self.fleet.is_overloaded(lease.worker) {
+            let worker = self.fleet.get(lease.worker);
+            let is_fit = worker.is_working() && worker.has_browser >= needs_browser;
+            if !is_fit || lease.has_had_its_turn(now) && self.fleet.is_overloaded(lease.worker, needs_browser) {
                 (lease.state, domain.last_worker) = (LeaseState::Yielding, None);
             } else if lease.has_had_its_turn(now) && is_in_the_way {
                 lease.state = LeaseState::Yielding;
@@ -35,6 +38,11 @@ impl Scheduler {
             self.recall(key);
         }
         self.release_spent_leases(key, |lease| lease.state != LeaseState::Open);
+    }
+
+    /// Whether the domain is for workers that have one. While there is none, its other runs go on.
+    pub(super) fn needs_browser(&self, key: DomainKey) -> bool {
+        self.domains[&key].lanes.iter().any(|lane| self.runs[&lane.run].needs_browser) && self.has_browser()
     }
 
     pub(super) fn recall(&mut self, key: DomainKey) {
@@ -85,10 +93,10 @@ impl Domain {
             unplaced = widen(lease, each, fleet);
         }
         while unplaced > 0
-            && let Some(Opener { run, may_overbook }) = opener
+            && let Some(Opener { run, may_overbook, needs_browser }) = opener
             && (self.delay.is_zero() || self.leases.is_empty())
             && let Some(worker) =
-                fleet.pick(self.last_worker, may_overbook, |id| self.leases.iter().all(|lease| lease.worker != id))
+                fleet.pick(self.last_worker, may_overbook, needs_browser, |id| self.leases.iter().all(|lease| lease.worker != id))
         {
             let (delay, state) = (self.delay, LeaseState::Open);
             let mut lease = Lease { worker, run, slots: 0, delay, tasks: 0, load: 0, opened: now, served: 0, state };

@@ -161,8 +161,12 @@ impl Scheduler {
         self.recall(key);
     }
 
-    pub fn join(&mut self, worker: WorkerId, concurrency: u32) {
-        self.fleet.join(worker, concurrency);
+    pub fn join(&mut self, worker: WorkerId, concurrency: u32, has_browser: bool) {
+        self.fleet.join(worker, concurrency, has_browser);
+    }
+
+    pub fn has_browser(&self) -> bool {
+        self.fleet.has_room(true, true)
     }
 
     /// The worker gets no more tasks.
@@ -189,6 +193,9 @@ impl Scheduler {
             }
             self.push(ticket, None);
             return None;
+        }
+        if let Some(outcome::Result::Withheld(_)) = outcome.result {
+            return Some(ticket);
         }
         domain.note_outcome(outcome, now);
         if outcome.pause_ms > 0 {
@@ -244,7 +251,7 @@ impl Scheduler {
         while let Some((load, run, calls_left)) = turns.pop_front() {
             let share = &self.runs[&run];
             // A metered domain may be waiting only to top up a lease that it has.
-            let has_room = self.fleet.has_room(self.is_underserved(run)) || share.is_metered() && share.granted > 0;
+            let has_room = self.fleet.has_room(self.is_underserved(run), share.needs_browser) || share.is_metered() && share.granted > 0;
             if calls_left > 0
                 && has_room
                 && share.allowance(now) > 0

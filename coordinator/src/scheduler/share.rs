@@ -19,6 +19,7 @@ pub struct Share {
     pub pace: Pace,
     pub proxies: Rota,
     pub sends_parent: bool,
+    pub needs_browser: bool,
     pub is_paused: bool,
     /// Places under the page limit that no ticket has yet.
     pub unreserved: u64,
@@ -44,6 +45,7 @@ impl Share {
     pub fn follow(&mut self, spec: &Spec) {
         self.pace = *spec.pace();
         self.proxies = Rota::new(spec.access().proxies.len(), *self.pace.proxy_limits());
+        self.needs_browser = spec.extraction().rendering.is_some();
         self.sends_parent = spec.access().referer == PARENT_AS_REFERER;
     }
 

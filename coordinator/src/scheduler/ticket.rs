@@ -98,7 +98,8 @@ impl Ticket {
                 (purpose, queued.parent.as_deref())
             }
         };
-        let past = if let Errand::Page(queued) = &self.errand { queued.past.as_deref() } else { None };
+        let queued = if let Errand::Page(queued) = &self.errand { Some(queued) } else { None };
+        let past = queued.and_then(|queued| queued.past.as_deref());
         Task {
             id,
             run: self.run,
@@ -110,6 +111,8 @@ impl Ticket {
             urgent: self.is_urgent(),
             trust: self.trust.into(),
             watched: self.suspicion.is_watched,
+            data: queued.and_then(|queued| queued.data.as_deref()).map(Into::into),
+            is_rewritten: queued.and_then(|queued| queued.history.as_ref()).is_some_and(|history| history.is_rewritten),
             last: past.and_then(|past| past.last.clone()).map(Box::new),
             cached: past.and_then(|past| past.cached.as_ref()).map(|(stored, _)| stored.clone().into()),
         }

@@ -201,14 +201,14 @@ fn encoded(message: &Option<impl Message>) -> Option<Vec<u8>> {
 
 /// Named, because a migrated table has them in another order.
 const PAGE: &str = "position, fingerprint, fetched_at, depth, status, size, nofollow, url, error, parent, redirect, \
-    redirect_skipped, content_type, title, fields, change, version, provenance, body_place, leads, links, extras, body";
+    redirect_skipped, content_type, title, fields, change, dropped, version, provenance, body_place, leads, links, extras, body";
 
 fn page_row<'r>(
     position: u64,
     key: &'r Fingerprint,
     record: &'r Record,
     [version, provenance, body_place, leads]: &'r [Option<Vec<u8>>; 4],
-) -> [Value<'r>; 23] {
+) -> [Value<'r>; 24] {
     let unless_empty = |bytes: &'r [u8]| Some(bytes).filter(|bytes| !bytes.is_empty());
     row![
         position,
@@ -227,6 +227,7 @@ fn page_row<'r>(
         record.title.as_ref(),
         record.fields.as_ref(),
         record.change,
+        record.is_dropped.then_some(true),
         version.as_deref(),
         provenance.as_deref(),
         body_place.as_deref(),

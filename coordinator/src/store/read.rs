@@ -200,6 +200,7 @@ fn queued(row: &mut Row) -> Result<Queued> {
         role: Role::of(row.take::<Option<i32>>()?.unwrap_or_default()),
         follows: None,
         past: None,
+ data: None,
     })
 }
 

@@ -16,7 +16,7 @@ use super::{
 const RECORD_PAGE_BYTES: i64 = 2 << 20;
 
 const SMALL: &str = "position, fetched_at, depth, status, size, nofollow, url, error, parent, redirect, redirect_skipped, \
-    content_type, title, fields, change, provenance";
+    content_type, title, fields, change, dropped, provenance";
 
 /// The parts of a record that are read only when wanted.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -159,6 +159,7 @@ fn record(row: &mut Row) -> Result<(u64, Record)> {
         title: row.take()?,
         fields: row.take()?,
         change: row.take()?,
+        is_dropped: row.take::<Option<bool>>()?.is_some(),
         provenance: row.message()?,
         version: row.message()?,
         body_place: row.message()?,

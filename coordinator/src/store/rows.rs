@@ -86,6 +86,8 @@ pub struct Queued {
     pub follows: Option<i64>,
     /// Looked up when it comes into memory. It is not stored either.
     pub past: Option<Box<Past>>,
+    /// For its steps, from its note, likewise.
+    pub data: Option<Box<str>>,
 }
 
 /// What earlier runs hold of a queued URL.

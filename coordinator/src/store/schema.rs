@@ -42,13 +42,14 @@ const CRAWLS: &str = "
     -- Stays empty. It gives the views their columns while there is no run.
     CREATE TABLE pages_0 (
         url TEXT, status {int}, error TEXT, depth {int}, parent TEXT, redirect TEXT, content_type TEXT, size {int},
-        fetched_at {int}, title TEXT, fields TEXT, change {int}
+        fetched_at {int}, title TEXT, fields TEXT, change {int}, dropped {int}
     );
 ";
 
 /// A first run's successes were new. The defaults spare rewriting each row with its body.
 const COMPARED_PAGES: &str = "
     ALTER TABLE pages_{run} ADD COLUMN change {int} DEFAULT {is_first};
+    ALTER TABLE pages_{run} ADD COLUMN dropped {int};
     ALTER TABLE pages_{run} ADD COLUMN version {bytes};
     ALTER TABLE pages_{run} ADD COLUMN provenance {bytes};
     UPDATE pages_{run} SET change = 0 WHERE {is_first} = 1 AND coalesce(status / 100, 0) <> 2 AND coalesce(status, 0) <> 304;
@@ -93,6 +94,7 @@ const RUN_TABLES: &str = "
         title TEXT,
         fields TEXT,
         change {int},
+        dropped {int},
         version {bytes},
         provenance {bytes},
         body_place {bytes},

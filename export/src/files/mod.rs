@@ -62,7 +62,7 @@ impl Layout {
         let url = || Url::parse(&record.url).map_err(io::Error::other);
         if self == Self::Markdown {
             let Some(markdown) = extras(record)?.markdown else { return Ok(None) };
-            return Ok(Some((Wish::for_markdown(&url()?), front_matter::above(record, &markdown).into_bytes())));
+            return Ok(Some((Wish::for_page(&url()?, "md"), front_matter::above(record, &markdown).into_bytes())));
         }
         let asked_by = record.note.as_ref().and_then(|note| note.asked_by.as_ref());
         let is_wanted = |media| {
@@ -110,27 +110,37 @@ impl Files {
     fn new(layout: Layout, container: Container, manifest: File) -> io::Result<Self> {
         Ok(Self { layout, container, names: Names::new(), manifest: Manifest::new(manifest)? })
     }
-}
 
-impl<T: Row> Sink<T> for Files {
-    fn push(&mut self, row: &T) -> io::Result<()> {
-        let Some(record) = row.as_record() else { return Ok(()) };
-        let Some((wish, content)) = self.layout.file_of(record)? else { return Ok(()) };
-        let name = self.names.grant(&wish);
-        let content_type = if self.layout == Layout::Markdown { "text/markdown" } else { record.content_type() };
+    fn add(&mut self, wish: &Wish, record: &Record, content_type: &str, content: &[u8]) -> io::Result<()> {
+        let name = self.names.grant(wish);
         // Listed first, so that the next run knows all that an interrupted one left for its own.
         self.manifest.add(&name, record, content_type, content.len())?;
         match &mut self.container {
             Container::Folder(folder) => {
                 let path = folder.join(name);
                 fs::create_dir_all(folder_of(&path))?;
-                File::create_new(path)?.write_all(&content)
+                File::create_new(path)?.write_all(content)
             }
             Container::Zip(zip) => {
-                zip.start_file(name, zip_options(record.fetched_at, media::is_compressed(&content)))?;
-                zip.write_all(&content)
+                zip.start_file(name, zip_options(record.fetched_at, media::is_compressed(content)))?;
+                zip.write_all(content)
             }
         }
+    }
+}
+
+impl<T: Row> Sink<T> for Files {
+    fn push(&mut self, row: &T) -> io::Result<()> {
+        let Some(record) = row.as_record() else { return Ok(()) };
+        if let Some((wish, content)) = self.layout.file_of(record)? {
+            let content_type = if self.layout == Layout::Markdown { "text/markdown" } else { record.content_type() };
+            self.add(&wish, record, content_type, &content)?;
+        }
+        let screenshot = if record.version().is_rendered { extras(record)?.screenshot } else { Default::default() };
+        if screenshot.is_empty() {
+            return Ok(());
+        }
+        self.add(&Wish::for_page(&Url::parse(&record.url).map_err(io::Error::other)?, "png"), record, "image/png", &screenshot)
     }
 
     fn finish(self: Box<Self>) -> io::Result<()> {

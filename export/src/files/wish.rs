@@ -28,12 +28,13 @@ impl Wish {
         }
     }
 
-    pub fn for_markdown(url: &Url) -> Self {
+    /// For another form of a page.
+    pub fn for_page(url: &Url, extension: &str) -> Self {
         let name = last_segment(url);
         let is_replaced = |own: &str| ["html", "htm", "xhtml", "md"].contains(&&*own.to_ascii_lowercase());
         match media::split(&name) {
-            (stem, Some(own)) if is_replaced(own) => Self::mirrored(url, stem, "md"),
-            _ => Self::mirrored(url, &name, "md"),
+            (stem, Some(own)) if is_replaced(own) => Self::mirrored(url, stem, extension),
+            _ => Self::mirrored(url, &name, extension),
         }
     }
 

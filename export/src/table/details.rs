@@ -4,7 +4,7 @@ use std::{cell::OnceCell, io};
 
 use prost::Message;
 use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
+use serde_json::{Map, value::RawValue};
 use trawlnet_proto::{Download, Extras, Note, Record};
 use trawlnet_shared::packed;
 
@@ -80,7 +80,13 @@ impl<'r> Details<'r> {
                 Ok(Cell::json(self.own.json.or(Some(empty))))
             }
             Detail::Fields { names, .. } => {
-                json_of(Pairs(names.iter().map(|name| Ok((name, self.field(name)?))).collect::<io::Result<_>>()?))
+                let mut fields = serde_json::from_str::<Map<_, _>>(self.own.json.unwrap_or("{}"))?;
+                for name in names {
+                    let value = self.field(name)?.map(|value| serde_json::from_str(value.get())).transpose()?;
+                    fields.shift_remove(name);
+                    fields.insert(name.clone(), value.unwrap_or_default());
+                }
+                json_of(fields)
             }
             Detail::Rows(_) if self.extras.rows.is_none() => Ok(Cell::Null),
             Detail::Rows(names) => {

@@ -65,12 +65,13 @@ pub struct Table<T> {
     pub(crate) flat: View<T>,
     pub(crate) zip_layout: Layout,
     pub(crate) folder_layout: Layout,
+    pub(crate) selection: Selection,
 }
 
 impl<T: Row> Table<T> {
     fn plain(columns: Vec<Column<T>>) -> Self {
         let view = View::new(columns);
-        Self { nested: view.clone(), flat: view, zip_layout: Layout::Mirror, folder_layout: Layout::Mirror }
+        Self { nested: view.clone(), flat: view, zip_layout: Layout::Mirror, folder_layout: Layout::Mirror, selection: Selection::default() }
     }
 }
 
@@ -134,6 +135,11 @@ impl<T: Row> View<T> {
     fn new(columns: Vec<Column<T>>) -> Self {
         let any = |is_so: fn(&Detail) -> bool| columns.iter().filter_map(Column::detail).any(is_so);
         Self { reads_extras: any(Detail::is_in_extras), splits_rows: any(Detail::splits_rows), columns }
+    }
+
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        let shape = |column: &Column<T>| (column.name.clone(), column.kind, column.is_list);
+        self.splits_rows == other.splits_rows && self.columns.iter().map(shape).eq(other.columns.iter().map(shape))
     }
 
     pub fn needs(&self) -> Needs {

@@ -60,7 +60,7 @@ pub fn built_in(spec: &Spec, chunk_size: u32) -> Vec<(Column<Record>, Offer)> {
         always(detail("fields", fields_of_pages(&extraction.fields))),
         (
             extra("rows", |extras| Cell::json(extras.rows.as_deref())),
-            Offer::only(extraction.fields.iter().any(|field| field.is_of_rows), "a rule that has rows"),
+            Offer::only(!extraction.steps.is_empty() || extraction.fields.iter().any(|field| field.is_of_rows), "a rule that has rows"),
         ),
         always(column!("change", Text, |page| page.change().name().map(|name| Cell::Text(name.into())))),
         (column!("source", Text, |page| Cell::Text(page.provenance().source().name().into())), Offer::OnRequest),
@@ -107,13 +107,8 @@ fn extra(name: &str, read: for<'r> fn(&'r Extras) -> Cell<'r>) -> Column<Record>
     detail(name, Detail::Extra(read))
 }
 
-/// Fields that were stored before there were rows have neither mark.
-pub fn is_of_pages(field: &Field) -> bool {
-    field.is_of_pages || !field.is_of_rows
-}
-
 fn fields_of_pages(fields: &[Field]) -> Detail {
-    let names = Vec::from_iter(fields.iter().filter(|field| is_of_pages(field)).map(|field| field.name.clone()));
+    let names = Vec::from_iter(fields.iter().filter(|field| field.is_of_pages).map(|field| field.name.clone()));
     Detail::Fields { empty: Value::from_iter(names.iter().map(|name| (name, Value::Null))).to_string(), names }
 }
 

@@ -6,7 +6,7 @@ use trawlnet_proto::{Field, Record, Spec};
 
 use super::{
     Column, Detail, Kind, Table, View,
-    records::{self, Offer, detail, is_of_pages},
+    records::{self, Offer, detail},
 };
 use crate::{OutputError, files::Layout};
 
@@ -25,14 +25,20 @@ impl Table<Record> {
             return Err(OutputError::Lacks("a chunk size".into(), "the pages' Markdown; crawl with --with markdown"));
         }
         let built_in = records::built_in(spec, selection.chunk_size.unwrap_or(extraction.chunk_size));
-        let mut offered = Offered { built_in, fields: &extraction.fields, seed: Vec::new() };
+        let mut offered = Offered { built_in, fields: extraction.fields.clone(), seed: Vec::new() };
         offered.seed = offered.seed_columns(&extraction.seed_columns);
+        // A step may yet make it.
+        for name in selection.columns.iter().filter(|_| extraction.makes_fields()) {
+            if offered.find(name).is_err() {
+                offered.fields.push(Field { name: name.clone(), is_of_pages: true, ..Field::default() });
+            }
+        }
         let picks = match &selection.columns[..] {
             [] => offered.shown().map(Pick::BuiltIn).collect(),
             names => names.iter().map(|name| offered.find(name)).collect::<Result<Vec<_>, _>>()?,
         };
         let flat = view_of(picks.iter().flat_map(|pick| offered.flat(pick)));
-        if flat.columns.is_empty() {
+        if flat.columns.is_empty() && !extraction.makes_fields() {
             return Err(OutputError::UnknownColumn {
                 name: "fields".into(),
                 advice: "it takes a crawl with --field".into(),
@@ -43,13 +49,14 @@ impl Table<Record> {
             flat,
             zip_layout: Layout::of_zip(extraction),
             folder_layout: Layout::of_folder(extraction),
+            selection: selection.clone(),
         })
     }
 }
 
-struct Offered<'s> {
+struct Offered {
     built_in: Vec<(Column<Record>, Offer)>,
-    fields: &'s [Field],
+    fields: Vec<Field>,
     seed: Vec<Column<Record>>,
 }
 
@@ -59,7 +66,7 @@ enum Pick<'o> {
     Seed(&'o Column<Record>),
 }
 
-impl Offered<'_> {
+impl Offered {
     fn shown(&self) -> impl Iterator<Item = &Column<Record>> {
         self.built_in.iter().filter(|(_, offer)| *offer == Offer::Shown).map(|(column, _)| column)
     }
@@ -141,7 +148,7 @@ fn nested(picks: &[Pick]) -> Vec<Column<Record>> {
     let columns = picks.iter().flat_map(|pick| match *pick {
         Pick::BuiltIn(column) | Pick::Seed(column) => [Some(column.clone()), None],
         Pick::Field(field) => [
-            is_of_pages(field).then(|| field_column(field, false)),
+            field.is_of_pages.then(|| field_column(field, false)),
             (field.is_of_rows && !has_whole_rows).then(|| detail("rows", Detail::Rows(of_rows.clone()))),
         ],
     });

@@ -2,6 +2,7 @@
 
 mod columns;
 mod forms;
+mod render;
 mod tables;
 
 use indexmap::IndexMap;
@@ -9,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::columns::Column;
+pub use self::render::Render;
 use self::forms::{OneOrMany, Written, one_or_many};
 pub(crate) use self::tables::{DecimalMark, DownloadTable, FieldTable};
 pub use self::tables::{Download, Field};
@@ -62,6 +64,21 @@ pub struct Rule {
     /// Values that travel from a listing to the records of the pages that it links to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) carry: Option<Carry>,
+    /// Whether to load these pages in a browser: `true`, `false`, or `"auto"` for those that are empty shells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub render: Option<Render>,
+    /// CSS for an element that the browser must have before the page is read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wait_for: Option<String>,
+    /// Scroll to the end at most this often, for as long as more loads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scroll: Option<u32>,
+    /// CSS for a "load more" control to click.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub click: Option<String>,
+    /// Click it at most this often.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_clicks: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -75,6 +92,10 @@ pub(crate) struct Carry {
     /// Values to take from the item, by name.
     pub fields: Fields,
 }
+
+/// A glob or a list of them, as a rule's `match` is written.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Globs(#[serde(deserialize_with = "globs")] #[schemars(with = "OneOrMany<String>")] pub Vec<String>);
 
 /// An empty list would read as "no page" and mean "every page".
 fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
@@ -124,6 +145,11 @@ impl Recipe {
 }
 
 impl Rule {
+    /// Whether it says what a browser is to do, which makes no sense without one.
+    pub fn directs_browser(&self) -> bool {
+        self.wait_for.is_some() || self.scroll.is_some() || self.click.is_some()
+    }
+
     fn chooses_links(&self) -> bool {
         self.follow.as_ref().is_some_and(|follow| !follow.0.is_empty()) || !self.next.is_empty() || self.carry.is_some()
     }

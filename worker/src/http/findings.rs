@@ -1,119 +1,150 @@
-//! What a crawl wants to know of an HTML page or a style sheet, as the parts of an answer.
+//! What a crawl wants to know of a body, as the parts of an answer.
 
-use std::io;
+use std::{io, sync::Arc};
 
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header::SET_COOKIE};
 use prost::Message;
-use trawlnet_extract::{Extractor, Page, Recipe, Response, Wanted, stylesheet_assets, text_sketch};
-use trawlnet_proto::{Answer, Carried, Download, Extras, Failure, Fill, Leads, Record, Spec};
+use serde_json::Value;
+use trawlnet_extract::{Extractor, FileLink, Media, Recipe, Response, Wanted, stylesheet_assets, text_sketch};
+use trawlnet_proto::{Added, Answer, Carried, Download, Extras, Failure, Fill, Leads, Record, Spec};
 use trawlnet_shared::{glob::UrlPatterns, packed};
+use trawlnet_steps::{Extract, Page, Step, StepError};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::failure;
+use super::{fields, page::Whole, steps::Steps};
 
 /// A title whose end tag is missing holds the rest of the page, and travels uncompressed.
 const MAX_TITLE_BYTES: usize = 64 << 10;
 
 pub struct Findings {
-    for_success: Extractor,
-    /// An error page gives its title, but its links and fields are not the site's content.
-    for_errors: Extractor,
-    rules: Vec<UrlPatterns>,
+    pub steps: Steps,
+    rules: Arc<Rules>,
+    /// For the pages that no rule matches, and then for each rule.
+    builds_dom: Vec<bool>,
+    makes_fields: bool,
     keeps_links: bool,
     keeps_feeds: bool,
     pub keeps_headers: bool,
+}
+
+struct Rules(Vec<UrlPatterns>);
+
+impl Rules {
+    fn first_for(&self, url: &str) -> Option<usize> {
+        self.0.iter().position(|patterns| patterns.admit(url))
+    }
+}
+
+/// The step that projects know as `extract`.
+struct BuiltIn {
+    for_success: Extract,
+    /// An error page gives its title, but its links and fields are not the site's content.
+    for_errors: Extractor,
     keeps_assets: bool,
 }
 
+impl Step for BuiltIn {
+    fn page(&self, page: &mut Page) -> Result<(), StepError> {
+        let (content_type, body) = (page.content_type.as_deref(), page.body());
+        let response = Response { url: &page.url, content_type, refresh: None, body };
+        let is_style = || content_type.is_some_and(|media| media.to_ascii_lowercase().starts_with("text/css"));
+        match (200..300).contains(&page.status) {
+            true if self.keeps_assets && is_style() => {
+                let assets = stylesheet_assets(&response).map_err(StepError::TooComplex)?;
+                page.found.downloads.extend(assets.into_iter().map(|url| FileLink { url, name: String::new(), row: 0 }));
+            }
+            true => self.for_success.page(page)?,
+            false if Media::of(content_type, body) == Media::Html => {
+                page.found.title = self.for_errors.extract(&response, None).map_err(StepError::TooComplex)?.title;
+            }
+            false => {}
+        }
+        Ok(())
+    }
+}
+
 impl Findings {
-    pub fn new(spec: &Spec) -> Result<Self, String> {
+    pub fn new(spec: &Spec, recipe: Recipe) -> Result<Self, String> {
         let (extraction, frontier) = (spec.extraction(), spec.frontier());
-        let recipe = match extraction.recipe.as_str() {
-            "" => Recipe::default(),
-            json => serde_json::from_str(json).map_err(|error| format!("the crawl's rules are malformed: {error}"))?,
-        };
         let keeps_links = frontier.follow_links || extraction.with_links;
         let wanted = Wanted {
-            links: keeps_links || frontier.follow_feeds,
+            links: keeps_links || frontier.follow_feeds || !extraction.steps.is_empty(),
             meta: extraction.with_meta,
             text: extraction.with_text,
             markdown: extraction.with_markdown,
             simhash: extraction.with_simhash,
             assets: extraction.with_assets,
         };
-        Ok(Self {
-            rules: recipe.rule.iter().map(|rule| UrlPatterns::new(&rule.patterns)).collect(),
-            for_success: Extractor::new(recipe, wanted)?,
+        let rules = Arc::new(Rules(recipe.rule.iter().map(|rule| UrlPatterns::new(&rule.patterns)).collect()));
+        let (extractor, shared) = (Extractor::new(recipe, wanted)?, rules.clone());
+        let builds_dom = [None].into_iter().chain((0..rules.0.len()).map(Some)).map(|rule| extractor.builds_dom(rule)).collect();
+        let built_in = BuiltIn {
+            for_success: Extract::new(extractor, move |url| shared.first_for(url)),
             for_errors: Extractor::new(Recipe::default(), Wanted::default())?,
+            keeps_assets: extraction.with_assets,
+        };
+        Ok(Self {
+            steps: Steps::new(extraction, Arc::new(built_in))?,
+            rules,
+            builds_dom,
+            makes_fields: extraction.makes_fields(),
             keeps_links,
             keeps_feeds: frontier.follow_feeds,
             keeps_headers: extraction.keep_headers,
-            keeps_assets: extraction.with_assets,
         })
     }
 
     /// The place of the first that matches.
     pub fn rule_for(&self, url: &str) -> Option<usize> {
-        self.rules.iter().position(|patterns| patterns.admit(url))
+        self.rules.first_for(url)
     }
 
     pub fn builds_dom(&self, rule: Option<usize>) -> bool {
-        self.for_success.builds_dom(rule)
+        self.builds_dom[rule.map_or(0, |at| at + 1)]
     }
 
-    pub fn of_html(
-        &self,
-        page: &Response,
-        headers: &HeaderMap,
-        rule: Option<usize>,
-        mut answer: Answer,
-    ) -> Result<Answer, Failure> {
-        let found = match answer.is_success() {
-            true => self.for_success.extract(page, rule),
-            false => self.for_errors.extract(page, None),
-        };
-        let mut found = found.map_err(failure::too_complex)?;
-        let (can_wait, version) = (!answer.body.is_empty() || !answer.is_success(), answer.version_mut());
-        version.gist = gist_of_fields(&found).or_else(|| (!can_wait).then(|| text_sketch(page.body)));
-        version.fills = found.fills.iter().map(|fill| Fill { sought: fill.sought, found: fill.found }).collect();
-        let leads = Some(self.take_leads(&mut found)).filter(|leads| *leads != Leads::default());
-        let Page { mut title, nofollow, links, fields, rows, meta, text, markdown, simhash, .. } = found;
+    pub fn of(&self, whole: Whole, media: Media, mut answer: Answer) -> Result<Answer, Failure> {
+        let Whole { url, mut headers, body, data, returned, screenshot, .. } = whole;
+        headers.remove(SET_COOKIE);
+        let mut page = Page::new(url, answer.status as u16, answer.content_type.clone(), body.clone());
+        (page.refresh, page.headers, page.data) = (answer.version().refresh.clone(), headers, data);
+        page.found.fields = returned.as_deref().and_then(fields_of_script);
+        self.steps.on_page(&mut page)?;
+
+        let (can_wait, version) = (!answer.body.is_empty() || !answer.is_success() || media != Media::Html, answer.version_mut());
+        let mut has_value = page.found.fills.iter().any(|fill| fill.found > 0);
+        if self.makes_fields {
+            (version.fields, has_value) = fields::found_in(&page.found);
+        }
+        version.gist = gist_of_fields(&page.found, has_value).or_else(|| (!can_wait).then(|| text_sketch(&body)));
+        version.fills = page.found.fills.iter().map(|fill| Fill { sought: fill.sought, found: fill.found }).collect();
+        let leads = Some(self.take_leads(&mut page)).filter(|leads| *leads != Leads::default());
+        let trawlnet_extract::Page { mut title, nofollow, links, fields, rows, meta, text, markdown, simhash, .. } = page.found;
         title.iter_mut().for_each(|title| title.truncate(title.floor_char_boundary(MAX_TITLE_BYTES)));
+        let extras = Extras { rows, meta, text, markdown, simhash, screenshot, returned, headers: Bytes::new() };
         Ok(Answer {
             title,
             fields,
-            nofollow: nofollow || version.forbids_following,
+            nofollow: nofollow || version.forbids_following && media == Media::Html,
             links: if self.keeps_links { packed::pack_links(&links) } else { Bytes::new() },
             leads: leads.map(Into::into),
-            extras: self.pack(Extras { rows, meta, text, markdown, simhash, headers: Bytes::new() }, headers),
+            extras: self.pack(extras, &page.headers),
+            is_dropped: page.is_dropped,
             ..answer
         })
     }
 
-    fn take_leads(&self, page: &mut Page) -> Leads {
+    fn take_leads(&self, Page { found, added, .. }: &mut Page) -> Leads {
         Leads {
-            feeds: page.feeds.drain(..).filter(|_| self.keeps_feeds).collect(),
-            chosen: page.chosen.as_deref().map(packed::pack_links),
-            next: std::mem::take(&mut page.next),
-            carried: page.carried.drain(..).map(|(url, fields)| Carried { url, fields }).collect(),
-            downloads: page
-                .downloads
-                .drain(..)
-                .map(|file| Download { url: file.url, name: file.name, row: file.row })
-                .collect(),
+            feeds: found.feeds.drain(..).filter(|_| self.keeps_feeds).collect(),
+            chosen: found.chosen.as_deref().map(packed::pack_links),
+            next: std::mem::take(&mut found.next),
+            carried: found.carried.drain(..).map(|(url, fields)| Carried { url, fields }).collect(),
+            downloads: found.downloads.drain(..).map(|FileLink { url, name, row }| Download { url, name, row }).collect(),
+            added: added.drain(..).map(|added| Added { url: added.url, data: added.data, is_next: added.is_next }).collect(),
             ..Leads::default()
         }
-    }
-
-    /// Any other body says nothing, unless it is a style sheet.
-    pub fn of_other(&self, file: &Response, answer: Answer) -> Result<Answer, Failure> {
-        if !(self.keeps_assets && answer.is_success() && answer.is_of_type("text/css")) {
-            return Ok(answer);
-        }
-        let assets = stylesheet_assets(file).map_err(failure::too_complex)?;
-        let downloads = assets.into_iter().map(|url| Download { url, ..Download::default() }).collect();
-        Ok(Answer { leads: Some(Leads { downloads, ..Leads::default() }.into()), ..answer })
     }
 
     /// With the headers, if the crawl keeps those.
@@ -127,20 +158,29 @@ impl Findings {
     }
 }
 
-/// The headers that `pack` kept.
-pub fn stored_headers(record: &Record) -> io::Result<HeaderMap> {
-    let lines = Extras::decode(&*packed::unpack(&record.extras)?)?.headers;
+/// What `pack` made, with the headers apart.
+pub fn unpack(record: &Record) -> io::Result<(Extras, HeaderMap)> {
+    let extras = Extras::decode(&*packed::unpack(&record.extras)?)?;
     let header = |line: &[u8]| {
         let (name, value) = line.split_at(line.iter().position(|&byte| byte == b':')?);
         HeaderName::from_bytes(name).ok().zip(HeaderValue::from_bytes(value[1..].trim_ascii()).ok())
     };
-    Ok(lines.split(|&byte| byte == b'\n').filter_map(header).collect())
+    let headers = extras.headers.split(|&byte| byte == b'\n').filter_map(header).collect();
+    Ok((extras, headers))
+}
+
+/// A page script's object gives a field for each key, and any other value the field `result`.
+fn fields_of_script(returned: &str) -> Option<String> {
+    match serde_json::from_str(returned).ok()? {
+        Value::Null => None,
+        object @ Value::Object(_) => Some(object.to_string()),
+        value => Some(serde_json::json!({"result": value}).to_string()),
+    }
 }
 
 /// `None` for a page on which no field has a value.
-fn gist_of_fields(page: &Page) -> Option<u64> {
+fn gist_of_fields(page: &trawlnet_extract::Page, has_value: bool) -> Option<u64> {
     let carried = page.carried.iter().flat_map(|(url, fields)| [url, fields]);
     let texts = page.fields.iter().chain(&page.rows).chain(carried);
-    (page.fills.iter().any(|fill| fill.found > 0) || !page.carried.is_empty())
-        .then(|| texts.fold(0, |digest, text| xxh3_64_with_seed(text.as_bytes(), digest)))
+    (has_value || !page.carried.is_empty()).then(|| texts.fold(0, |digest, text| xxh3_64_with_seed(text.as_bytes(), digest)))
 }

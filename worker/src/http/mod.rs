@@ -7,6 +7,7 @@ mod compare;
 mod dns;
 mod download;
 mod failure;
+mod fields;
 mod findings;
 mod headers;
 mod listing;
@@ -16,7 +17,9 @@ mod page;
 mod pool;
 mod proxied;
 mod proxy;
+mod render;
 mod request;
+mod steps;
 mod stored;
 mod version;
 
@@ -27,7 +30,7 @@ use prost::Message;
 use reqwest::Response;
 use tokio::time::{Instant, timeout_at};
 use trawlnet_proto::{Answer, Extras, Failure, FailureKind, Outcome, Purpose, Source, Spec, Task, outcome, unix_ms};
-use trawlnet_shared::{cookies::Jar, robots};
+use trawlnet_shared::{cookies::Jar, robots, scope::Boundary};
 use url::Url;
 
 use crate::{Link, Options};
@@ -38,10 +41,11 @@ use dns::Dns;
 use download::Download;
 use network::Network;
 pub use on_sent::{Callback, OnSent};
-use page::PageReader;
+use page::{PageReader, Read};
 use pool::Pool;
 pub use proxy::Proxies;
 use request::Requests;
+pub use steps::register_step;
 use stored::Archive;
 pub use stored::Rereader;
 
@@ -73,13 +77,17 @@ impl Machine {
 }
 
 /// Fetches for one run. With a spec that cannot be followed, every task fails and says why.
-pub struct Fetcher(Result<Tools, Failure>);
+pub struct Fetcher(Result<Arc<Tools>, Failure>);
 
 struct Tools {
     machine: Arc<Machine>,
     client: Client,
     requests: Requests,
     reader: Arc<PageReader>,
+    /// Present if the run renders, and the worker can.
+    browser: Option<trawlnet_browser::Session>,
+    /// Without roots: it knows only what is blocked.
+    boundary: Boundary,
 }
 
 #[derive(Default)]
@@ -97,17 +105,30 @@ pub struct Fetched {
 struct Job {
     task: Task,
     cookies: Option<String>,
+    /// All of the site's cookies, if the browser may want them.
+    jar: Option<Jar>,
+    /// The request as steps have left it.
+    wanted: Option<Box<trawlnet_steps::Request>>,
     on_sent: Option<Callback>,
     fetched: Fetched,
 }
 
 impl Fetcher {
     pub fn new(spec: &Spec, machine: &Arc<Machine>) -> Self {
-        let tools = Client::new(spec, machine).and_then(|client| {
-            let requests = Requests::new(spec.access());
-            Ok(Tools { machine: machine.clone(), client, requests, reader: Arc::new(PageReader::new(spec)?) })
-        });
-        Self(tools.map_err(|problem| Failure::new(FailureKind::Internal, problem)))
+        let tools = || {
+            let client = Client::new(spec, machine).map_err(|problem| Failure::new(FailureKind::Internal, problem))?;
+            let reader = PageReader::new(spec).map_err(|problem| Failure::new(FailureKind::Worker, problem))?;
+            let browser = machine.options.browser.as_ref().filter(|_| !reader.plans.is_empty());
+            Ok(Arc::new(Tools {
+                machine: machine.clone(),
+                client,
+                requests: Requests::new(spec.access()),
+                reader: reader.into(),
+                browser: browser.map(|browser| browser.session(&spec.access().user_agent)),
+                boundary: Boundary::new(spec, []),
+            }))
+        };
+        Self(tools())
     }
 
     /// The place, among the crawl's rules, of the one that applies to the URL.
@@ -125,15 +146,16 @@ impl Fetcher {
         let url = Url::parse(&task.url).map_err(|error| Failure::new(FailureKind::InvalidUrl, error.to_string()));
         let is_robots = task.purpose() == Purpose::Robots;
         let cookies = jar.filter(|_| !is_robots).and_then(|jar| jar.header(url.as_ref().ok()?));
+        let jar = jar.filter(|_| self.0.as_ref().is_ok_and(|tools| tools.browser.is_some())).cloned();
         async move {
             let (started, outcome) = (Instant::now(), Outcome { task: task.id, ..Outcome::default() });
-            let mut job = Job { task, cookies, on_sent, fetched: Fetched { outcome, is_robots, ..Fetched::default() } };
+            let mut job = Job { task, cookies, jar, wanted: None, on_sent, fetched: Fetched { outcome, is_robots, ..Fetched::default() } };
             job.fetched.outcome.fetched_at = unix_ms();
             let attempt = async { self.0.as_ref().map_err(Clone::clone)?.route(url?, &mut job).await };
             // A fault in a parser must cost one URL, not the worker.
             let result = AssertUnwindSafe(attempt).catch_unwind().await.unwrap_or_else(|_| Err(failure::crashed()));
             let mut fetched = job.fetched;
-            if let (Err(failure), Ok(Tools { machine, client, .. })) = (&result, &self.0) {
+            if let (Err(failure), Ok(Tools { machine, client, .. })) = (&result, self.0.as_deref()) {
                 let is_standalone = machine.options.allow_private.is_some();
                 fetched.outcome.worker_is_offline = match failure.kind() {
                     FailureKind::Proxy => is_standalone && client.proxies.is_empty(),
@@ -152,7 +174,14 @@ impl Fetcher {
 
 impl Tools {
     /// The rarer ways are boxed, so that a plain request does not pay for their size.
-    async fn route(&self, url: Url, job: &mut Job) -> Result<outcome::Result, Failure> {
+    async fn route(self: &Arc<Self>, url: Url, job: &mut Job) -> Result<outcome::Result, Failure> {
+        if self.reader.findings.steps.have_request_hooks() && !matches!(job.task.purpose(), Purpose::Robots | Purpose::Sitemap) {
+            let (url, task) = (url.clone(), job.task.clone());
+            match Box::pin(self.reader.on_a_core(move |reader| reader.findings.steps.on_request(url, &task))).await? {
+                Ok(wanted) => job.wanted = Some(wanted.into()),
+                Err(withheld) => return Ok(outcome::Result::Withheld(withheld)),
+            }
+        }
         if let Some(cached) = &job.task.cached {
             return Box::pin(self.reuse(cached, Source::Cache, &job.task)).await.map(outcome::Result::Answer);
         }
@@ -175,13 +204,17 @@ impl Tools {
     }
 
     /// A pause and cookies hold from the moment that the headers arrive, whatever becomes of the body.
-    async fn exchange(&self, url: Url, via: Option<Via<'_>>, job: &mut Job) -> Result<Answer, Failure> {
+    async fn exchange(self: &Arc<Self>, url: Url, via: Option<Via<'_>>, job: &mut Job) -> Result<Answer, Failure> {
         let (client, began) = (self.client.for_origin(&url, via, &self.machine)?, Instant::now());
-        let mut request = self.requests.build(url, &job.task, job.cookies.as_deref());
-        let is_personal = request.headers().keys().any(|name| name != http::header::REFERER);
-        let last = job.task.last.as_deref().filter(|last| self.reader.could_use(last, job.task.purpose()));
+        let mut request = self.requests.build(url, &job.task, job.cookies.as_deref(), job.wanted.as_deref());
+        let is_personal = request.headers().keys().any(|name| name != http::header::REFERER) || request.method() != http::Method::GET;
+        let last = job.task.last.as_deref().filter(|last| request.method() == http::Method::GET && self.reader.could_use(last, &job.task));
         let asked_about = last.filter(|last| version::ask_if_changed(last.version(), request.headers_mut()));
-        *request.body_mut() = job.on_sent.take().map(|callback| reqwest::Body::wrap(OnSent::new(callback)));
+        *request.body_mut() = match job.wanted.as_ref().and_then(|wanted| wanted.body.clone()) {
+            // The pacer then counts from the task's end.
+            Some(content) => Some(content.into()),
+            None => job.on_sent.take().map(|callback| reqwest::Body::wrap(OnSent::new(callback))),
+        };
         let response = timeout_at(began + self.client.timeout, client.execute(request)).await;
         let response = response.map_err(|_| failure::timed_out(self.client.timeout))?.map_err(failure::classify)?;
         self.machine.network.answered(response.remote_addr());
@@ -197,7 +230,7 @@ impl Tools {
         }
         let mut answer = answer_of(&response);
         let version = version::of_headers(response.headers(), is_personal);
-        answer.version = Some(self.reader.stamp(version, job.task.purpose()).into());
+        answer.version = Some(self.reader.stamp(version, &job.task).into());
         answer.extras = self.reader.findings.pack(Extras::default(), response.headers());
         let mut download = Download::new(response, began, self.client.timeout, &self.machine.budget, loan);
         if *is_robots && answer.is_success() {
@@ -207,7 +240,13 @@ impl Tools {
             return Ok(answer);
         }
         let answer = if !*is_robots && answer.redirect.is_none() && job.task.purpose() != Purpose::Check {
-            self.reader.read(&mut download, answer, job.task.purpose()).await?
+            match self.reader.read(&mut download, answer, &job.task).await? {
+                Read::Done(answer) => answer,
+                Read::ToRender(page, plan) => {
+                    drop(download);
+                    Box::pin(self.render(*page, plan, via, job)).await?
+                }
+            }
         } else {
             Answer { size: download.discard().await, ..answer }
         };

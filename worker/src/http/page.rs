@@ -11,11 +11,11 @@ use std::{
 use bytes::Bytes;
 use http::HeaderMap;
 use tokio::sync::Semaphore;
-use trawlnet_extract::{Media, Response, listing::SNIFF_BYTES};
-use trawlnet_proto::{Answer, Extras, Failure, Purpose, Record, Spec, Stored, Version};
+use trawlnet_extract::{Media, Recipe, is_empty_shell, listing::SNIFF_BYTES};
+use trawlnet_proto::{Answer, Extras, Failure, Purpose, Record, RenderMode, Rendering, Spec, Stored, Task, Version};
 use trawlnet_shared::packed;
 use url::Url;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
     body,
@@ -24,6 +24,7 @@ use super::{
     findings::{self, Findings},
     headers,
     listing::{self, Listings},
+    render::Plans,
     version,
 };
 
@@ -38,21 +39,32 @@ pub static CORES: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(1, Into::into)));
 
 /// A whole response, decoded.
-struct Whole {
-    url: Url,
-    headers: HeaderMap,
+pub struct Whole {
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
     purpose: Purpose,
-    rule: Option<usize>,
-    body: Bytes,
+    /// For its steps.
+    pub data: Option<String>,
+    /// These two come from the browser.
+    pub returned: Option<String>,
+    pub screenshot: Bytes,
+}
+
+pub enum Read<'r> {
+    Done(Answer),
+    /// Under that plan.
+    ToRender(Box<(Answer, Whole)>, &'r Rendering),
 }
 
 pub struct PageReader {
     pub findings: Findings,
+    pub plans: Plans,
     listings: Listings,
     keeps_bodies: bool,
     keeps_media: bool,
     kept_types: Vec<String>,
-    max_body: usize,
+    pub max_body: usize,
     reading: u32,
     has_met_costly_page: AtomicBool,
 }
@@ -60,8 +72,13 @@ pub struct PageReader {
 impl PageReader {
     pub fn new(spec: &Spec) -> Result<Self, String> {
         let extraction = spec.extraction();
+        let recipe = match extraction.recipe.as_str() {
+            "" => Recipe::default(),
+            json => serde_json::from_str(json).map_err(|error| format!("the crawl's rules are malformed: {error}"))?,
+        };
         Ok(Self {
-            findings: Findings::new(spec)?,
+            plans: Plans::new(extraction.rendering.as_ref(), &recipe.rule),
+            findings: Findings::new(spec, recipe)?,
             listings: Listings::of(spec.frontier()),
             keeps_bodies: extraction.keep_bodies || extraction.with_html,
             keeps_media: extraction.keep_media,
@@ -73,23 +90,29 @@ impl PageReader {
     }
 
     /// Notes in a version how it is read here.
-    pub fn stamp(&self, version: Version, purpose: Purpose) -> Version {
-        Version { reading: self.reading_for(purpose), has_headers: self.findings.keeps_headers, ..version }
+    pub fn stamp(&self, version: Version, task: &Task) -> Version {
+        let (reading, rendering) = (self.reading_for(task), self.rendering_for(task));
+        Version { reading, rendering, has_headers: self.findings.keeps_headers, ..version }
     }
 
-    fn reading_for(&self, purpose: Purpose) -> u32 {
-        self.reading ^ purpose as u32
+    fn reading_for(&self, task: &Task) -> u32 {
+        self.reading ^ task.purpose as u32 ^ task.data.as_ref().map_or(0, |data| xxh3_64(data.as_bytes()) as u32)
+    }
+
+    fn rendering_for(&self, task: &Task) -> u32 {
+        if self.plans.is_empty() { 0 } else { self.plans.digest(self.findings.rule_for(&task.url)) }
     }
 
     /// Whether the stored record is what this reader would make of its response.
-    pub fn has_read(&self, stored: &Stored, purpose: Purpose) -> bool {
-        stored.version().reading == self.reading_for(purpose)
+    pub fn has_read(&self, stored: &Stored, task: &Task) -> bool {
+        stored.version().reading == self.reading_for(task)
     }
 
     /// Whether the store has enough to make the record without the site.
-    pub fn could_use(&self, stored: &Stored, purpose: Purpose) -> bool {
-        self.has_read(stored, purpose)
-            || stored.has_body && (stored.version().has_headers || !self.findings.keeps_headers)
+    pub fn could_use(&self, stored: &Stored, task: &Task) -> bool {
+        let version = stored.version();
+        self.has_read(stored, task)
+            || stored.has_body && version.has_headers >= self.findings.keeps_headers && version.rendering == self.rendering_for(task)
     }
 
     fn keeps(&self, media: Media, answer: &Answer, purpose: Purpose) -> bool {
@@ -104,12 +127,13 @@ impl PageReader {
     }
 
     /// Reads the whole body, unless its type or its start shows that it is not wanted.
-    pub async fn read(
-        self: &Arc<Self>,
+    pub async fn read<'r>(
+        self: &'r Arc<Self>,
         download: &mut Download<'_>,
         mut answer: Answer,
-        purpose: Purpose,
-    ) -> Result<Answer, Failure> {
+        task: &Task,
+    ) -> Result<Read<'r>, Failure> {
+        let purpose = task.purpose();
         let media = Media::declared(answer.content_type.as_deref());
         let may_list = purpose.may_be_listing() || Media::may_be_listing(answer.content_type.as_deref());
         let keeps_other = self.keeps(Media::Other, &answer, purpose);
@@ -117,12 +141,12 @@ impl PageReader {
             match self.listings.sniff(download, purpose).await {
                 Ok(Some(format)) => {
                     let keep_up_to = if self.keeps(Media::Text, &answer, purpose) { self.max_body } else { 0 };
-                    return Box::pin(listing::read(download, format, keep_up_to, answer)).await;
+                    return Box::pin(listing::read(download, format, keep_up_to, answer)).await.map(Read::Done);
                 }
                 Ok(None) => {}
                 // A file that was only looked into has answered all the same.
                 Err(_) if purpose == Purpose::Page && media == Some(Media::Other) && !keeps_other => {
-                    return Ok(Answer { size: headers::declared_length(download.response.headers()), ..answer });
+                    return Ok(Read::Done(Answer { size: headers::declared_length(download.response.headers()), ..answer }));
                 }
                 Err(failure) => return Err(failure),
             }
@@ -138,7 +162,7 @@ impl PageReader {
         };
         if is_other && !keeps_other || purpose == Purpose::Sitemap {
             answer.version_mut().is_unkept_file = answer.is_success();
-            return Ok(Answer { size: download.discard().await, ..answer });
+            return Ok(Read::Done(Answer { size: download.discard().await, ..answer }));
         }
         if !download.read_whole(self.max_body).await? {
             return Err(failure::too_large(self.max_body));
@@ -147,26 +171,44 @@ impl PageReader {
         let rule = self.findings.rule_for(url.as_str());
         let raw = download.take();
         let likely_size = raw.len() * if is_encoded { USUAL_COMPRESSION } else { 1 };
-        let read = move |reader: &Self| {
+        let data = task.data.clone();
+        let decode = move |reader: &Self| {
             let body = body::decode(&raw, &headers, reader.max_body, true)?;
-            drop(raw);
-            reader.read_whole(answer, Whole { url, headers, purpose, rule, body })
+            Ok(Whole { url, headers, body, purpose, data, returned: None, screenshot: Bytes::new() })
         };
-        if !self.findings.builds_dom(rule) && likely_size <= MAX_INLINE_BYTES {
-            return read(self);
+        let may_render = answer.is_success() && purpose != Purpose::Download && media.is_none_or(|media| media == Media::Html);
+        if let Some(plan) = self.plans.for_rule(rule).filter(|_| may_render) {
+            let (is_auto, content_type) = (plan.mode() == RenderMode::Auto, answer.content_type.clone());
+            let sort = move |reader: &Self| {
+                let (page, content_type) = (decode(reader)?, content_type.as_deref());
+                let is_html = page.body.len() <= reader.max_body && Media::of(content_type, &page.body) == Media::Html;
+                match is_html && (!is_auto || is_empty_shell(&page.body, content_type)) {
+                    true => Ok(Err(Box::new((answer, page)))),
+                    false => reader.read_whole(answer, page).map(Ok),
+                }
+            };
+            return Ok(self.on_a_core(sort).await?.map_or_else(|shell| Read::ToRender(shell, plan), Read::Done));
+        }
+        let read = move |reader: &Self| reader.read_whole(answer, decode(reader)?);
+        let answer = if self.findings.steps.has_others() {
+            self.on_a_core(read).await
+        } else if !self.findings.builds_dom(rule) && likely_size <= MAX_INLINE_BYTES {
+            read(self)
         } else if likely_size <= MAX_INLINE_DOM_BYTES && !self.has_met_costly_page.load(Relaxed) {
             let (began, answer) = (Instant::now(), read(self));
             self.has_met_costly_page.fetch_or(began.elapsed() > MAX_INLINE_DOM_TIME, Relaxed);
-            return answer;
-        }
-        self.on_a_core(read).await
+            answer
+        } else {
+            self.on_a_core(read).await
+        };
+        answer.map(Read::Done)
     }
 
     /// Away from the threads that requests wait for.
-    pub async fn on_a_core(
+    pub async fn on_a_core<T: Send + 'static>(
         self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> Result<Answer, Failure> + Send + 'static,
-    ) -> Result<Answer, Failure> {
+        work: impl FnOnce(&Self) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
         let (reader, core) = (self.clone(), CORES.acquire().await);
         let reading = tokio::task::spawn_blocking(move || (work(&reader), core).0);
         reading.await.unwrap_or_else(|_| Err(failure::crashed()))
@@ -177,13 +219,14 @@ impl PageReader {
     }
 
     /// The answer that the response in a stored record would give now.
-    pub fn reread(&self, record: &Record, purpose: Purpose) -> Result<Answer, Failure> {
-        let Version { etag, last_modified, refresh, is_private, has_headers, .. } = record.version().clone();
+    pub fn reread(&self, record: &Record, task: &Task) -> Result<Answer, Failure> {
+        let Version { etag, last_modified, refresh, is_private, is_rendered, .. } = record.version().clone();
         let forbids_following = record.version.as_ref().map_or(record.nofollow, |version| version.forbids_following);
-        let version = Version { etag, last_modified, refresh, forbids_following, is_private, ..Version::default() };
-        let headers = match has_headers && self.findings.keeps_headers {
-            true => findings::stored_headers(record).map_err(Failure::needing_fetch)?,
-            false => HeaderMap::new(),
+        let version = Version { etag, last_modified, refresh, forbids_following, is_private, is_rendered, ..Version::default() };
+        let (purpose, data) = (task.purpose(), task.data.clone());
+        let (Extras { returned, screenshot, .. }, headers) = match record.version().has_headers || is_rendered {
+            true => findings::unpack(record).map_err(Failure::needing_fetch)?,
+            false => Default::default(),
         };
         let answer = Answer {
             status: record.status(),
@@ -191,7 +234,7 @@ impl PageReader {
             content_type: record.content_type.clone(),
             size: record.size,
             extras: self.findings.pack(Extras::default(), &headers),
-            version: Some(self.stamp(version, purpose).into()),
+            version: Some(self.stamp(version, task).into()),
             body: record.body.clone(),
             ..Answer::default()
         };
@@ -200,18 +243,18 @@ impl PageReader {
         } else if record.lacks_body() {
             return Err(Failure::needing_fetch("its body was not kept"));
         }
-        let url = Url::parse(&record.url).map_err(Failure::needing_fetch)?;
+        let url = Url::parse(&task.url).map_err(Failure::needing_fetch)?;
         let body = packed::unpack(&record.body).map_err(Failure::needing_fetch)?.into();
-        self.read_whole(answer, Whole { rule: self.findings.rule_for(url.as_str()), url, headers, purpose, body })
+        self.read_whole(answer, Whole { url, headers, body, purpose, data, returned, screenshot })
     }
 
     /// The answer may have its packed body already.
-    fn read_whole(&self, mut answer: Answer, page: Whole) -> Result<Answer, Failure> {
-        let (body, content_type) = (&page.body, answer.content_type.clone());
+    pub fn read_whole(&self, mut answer: Answer, page: Whole) -> Result<Answer, Failure> {
+        let body = &page.body;
         if body.len() > self.max_body {
             return Err(failure::too_large(self.max_body));
         }
-        let media = Media::of(content_type.as_deref(), body);
+        let media = Media::of(answer.content_type.as_deref(), body);
         let is_kept = self.keeps(media, &answer, page.purpose);
         answer.size = Some(body.len() as u64);
         match is_kept {
@@ -227,12 +270,6 @@ impl PageReader {
         {
             return listing::with_entries(answer, &body[..], format, &page.url);
         }
-        let refresh = answer.version().refresh.clone();
-        let response =
-            Response { url: &page.url, content_type: content_type.as_deref(), refresh: refresh.as_deref(), body };
-        match media {
-            Media::Html => self.findings.of_html(&response, &page.headers, page.rule, answer),
-            Media::Text | Media::Other => self.findings.of_other(&response, answer),
-        }
+        self.findings.of(page, media, answer)
     }
 }

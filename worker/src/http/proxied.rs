@@ -20,7 +20,7 @@ const PATIENCE_FOR_NOWHERE: Duration = Duration::from_secs(5);
 const PROXY_AUTHENTICATION_REQUIRED: u32 = 407;
 
 impl Tools {
-    pub(super) async fn through_own(&self, pool: &Arc<ProxyPool>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
+    pub(super) async fn through_own(self: &Arc<Self>, pool: &Arc<ProxyPool>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
         // The pacer then counts from the task's end, which is after whichever request reached the site.
         job.on_sent = None;
         loop {
@@ -36,7 +36,7 @@ impl Tools {
         }
     }
 
-    pub(super) async fn through(&self, via: Via<'_>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
+    pub(super) async fn through(self: &Arc<Self>, via: Via<'_>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
         self.client.check_behind_proxy(&url).await?;
         let (proxy, result) = (via.1, self.exchange(url, Some(via), job).await);
         match &result {

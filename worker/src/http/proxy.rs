@@ -99,6 +99,11 @@ impl ProxyPool {
         self.last_failure.lock().expect("no panic holds it")
     }
 
+    /// For the requests that a page makes in the browser: the proxy that the page came by, if that is one of these.
+    pub fn like(&self, taken: Option<&Url>) -> (usize, &Url) {
+        self.urls.iter().enumerate().find(|&(_, url)| Some(url) == taken).unwrap_or((0, &self.urls[0]))
+    }
+
     /// Waits for a proxy, unless all are given up.
     pub async fn turn(self: &Arc<Self>, domain: DomainKey) -> Result<Turn, Failure> {
         loop {

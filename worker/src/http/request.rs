@@ -27,24 +27,35 @@ impl Requests {
         Self { headers: headers.collect(), fixed_referer }
     }
 
-    pub fn build(&self, url: Url, task: &Task, cookies: Option<&str>) -> Request {
-        let mut headers = HeaderMap::new();
-        for (_, name, value) in self.headers.iter().filter(|(host, ..)| is_addressed(host, &url, task.trust())) {
-            headers.append(name, value.clone());
+    /// `wanted` is the request as steps have left it, if there are any.
+    pub fn build(&self, url: Url, task: &Task, cookies: Option<&str>, wanted: Option<&trawlnet_steps::Request>) -> Request {
+        let mut request = Request::new(wanted.map_or(Method::GET, |wanted| wanted.method.clone()), url);
+        if let Some(value) = cookies.and_then(|cookies| HeaderValue::from_bytes(cookies.as_bytes()).ok()) {
+            request.headers_mut().insert(COOKIE, value);
         }
-        if let Some(cookies) = cookies {
-            let given = headers.get(COOKIE).map_or(Vec::new(), |given| [given.as_bytes(), b"; "].concat());
-            headers.extend(
-                HeaderValue::from_bytes(&[&given, cookies.as_bytes()].concat()).ok().map(|value| (COOKIE, value)),
-            );
+        self.add_own_headers(&mut request, task.trust());
+        if let Some(wanted) = wanted {
+            request.headers_mut().extend(wanted.headers.clone());
         }
-        let referer = self.fixed_referer.as_deref().or_else(|| as_referer(task.parent.as_ref()?, url.as_str()));
+        let referer = self.fixed_referer.as_deref().or_else(|| as_referer(task.parent.as_ref()?, &task.url));
         if let Some(value) = referer.and_then(|referer| HeaderValue::from_str(referer).ok()) {
-            headers.entry(REFERER).or_insert(value);
+            request.headers_mut().entry(REFERER).or_insert(value);
         }
-        let mut request = Request::new(Method::GET, url);
-        *request.headers_mut() = headers;
         request
+    }
+
+    /// The user's take the place of any of their names, but for cookies, which they come before. Returns whether
+    /// there were any.
+    pub fn add_own_headers(&self, request: &mut Request, trust: Trust) -> bool {
+        let own = self.headers.iter().filter(|(host, ..)| is_addressed(host, request.url(), trust));
+        let mut own = HeaderMap::from_iter(own.map(|(_, name, value)| (name.clone(), value.clone())));
+        if let Some((given, others)) = own.get(COOKIE).zip(request.headers().get(COOKIE)) {
+            let joined = HeaderValue::from_bytes(&[given.as_bytes(), b"; ", others.as_bytes()].concat());
+            own.extend(joined.ok().map(|joined| (Some(COOKIE), joined)));
+        }
+        let has_any = !own.is_empty();
+        request.headers_mut().extend(own);
+        has_any
     }
 }
 

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures_util::{FutureExt, future::BoxFuture};
 use tokio::{sync::Semaphore, time::sleep};
 use tonic::{Code, Status};
-use trawlnet_proto::{Answer, Claim, Failure, Purpose, Record, Reuse, Source, Spec, Stored, Task, explain};
+use trawlnet_proto::{Answer, Claim, Failure, Record, Reuse, Source, Spec, Stored, Task, explain};
 
 use super::{Tools, page::PageReader};
 use crate::Link;
@@ -55,10 +55,10 @@ impl Tools {
     /// The answer for a task whose stored page still holds.
     pub(super) async fn reuse(&self, stored: &Stored, source: Source, task: &Task) -> Result<Answer, Failure> {
         let is_success = (200..300).contains(&stored.status);
-        if !stored.is_borrowed && (!is_success || self.reader.has_read(stored, task.purpose())) {
+        if !stored.is_borrowed && (!is_success || self.reader.has_read(stored, task)) {
             return Ok(Answer { source: source.into(), reuse: Reuse::All.into(), ..Answer::default() });
         }
-        if is_success && !self.reader.could_use(stored, task.purpose()) {
+        if is_success && !self.reader.could_use(stored, task) {
             return Err(Failure::needing_fetch("it lacks its body or its headers"));
         }
         let mut answer = Answer { source: source.into(), ..self.reread(stored, task, false).await? };
@@ -73,9 +73,9 @@ impl Tools {
     pub(super) async fn reread(&self, stored: &Stored, task: &Task, with_gist: bool) -> Result<Answer, Failure> {
         let archive = &self.machine.archive;
         let _turn = archive.turns.acquire().await;
-        let (record, url, purpose) = (archive.record(*stored.claim()).await?, task.url.clone(), task.purpose());
+        let (record, task) = (archive.record(*stored.claim()).await?, task.clone());
         let reading = self.reader.on_a_core(move |reader| {
-            let mut answer = reader.reread(&Record { url, ..record }, purpose)?;
+            let mut answer = reader.reread(&record, &task)?;
             if with_gist {
                 super::compare::complete_gist(&mut answer);
             }
@@ -95,6 +95,7 @@ impl Rereader {
 
     /// What a fetch of the record's body would find now. It blocks.
     pub fn reread(&self, record: &Record) -> Result<Answer, Failure> {
-        self.0.reread(record, Purpose::Page)
+        let data = record.note.clone().and_then(|note| note.into_data());
+        self.0.reread(record, &Task { url: record.url.clone(), data, ..Task::default() })
     }
 }

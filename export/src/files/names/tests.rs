@@ -101,7 +101,7 @@ fn no_name_escapes_clashes_or_is_too_long() {
             let file_type = file_type(rng.choice(["text/html", "text/csv", "text/plain", "*/*", "x/../y"]).unwrap());
             let name = names.grant(&match rng.u8(..4) {
                 0 => Wish::for_download(&url, &given, &file_type),
-                1 => Wish::for_markdown(&url),
+                1 => Wish::for_page(&url, "md"),
                 _ => Wish::for_mirror(&url, &file_type),
             });
             assert!(name.len() <= MAX_PATH_BYTES && !name.starts_with(['=', '-']), "{name:?}");

@@ -1,0 +1,60 @@
+//! Whether a page has next to nothing to read until its scripts have run.
+
+use crate::charset;
+use crate::content::is_hidden;
+use crate::dom::{Dom, Edge, Name, Node};
+
+/// Letters of content that a shell may have: a name, and "Loading".
+const MAX_LETTERS: usize = 40;
+/// The same around an empty element that is plainly meant for an app: an introduction, or a notice about cookies.
+const MAX_LETTERS_AROUND_MOUNT: usize = 1000;
+
+const MOUNT_IDS: [&str; 12] =
+    ["root", "app", "application", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "main", "content", "results", "view"];
+
+pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
+    let page = charset::decode(body, content_type);
+    let Ok(dom) = Dom::parse(&page) else { return false };
+    let (mut has_script, mut has_empty_mount, mut letters) = (false, false, 0);
+    // Each mount that is open, with the letters that came before it.
+    let (mut mounts, mut edges, mut in_surroundings) = (Vec::new(), dom.root().traverse(), 0usize);
+    while let Some(edge) = edges.next() {
+        match edge {
+            Edge::Open(node) => {
+                has_script |= is_program(node);
+                in_surroundings += usize::from(is_surrounding(node));
+                mounts.extend(is_mount(node).then_some((node, letters)));
+                if matches!(node.known_name(), Name::Script | Name::Style | Name::Template | Name::Noscript | Name::Title) {
+                    edges.skip_children();
+                } else if let Some(text) = node.as_text().filter(|_| in_surroundings == 0) {
+                    letters += text.chars().filter(|c| c.is_alphanumeric()).count();
+                }
+            }
+            Edge::Close(node) => {
+                in_surroundings -= usize::from(is_surrounding(node));
+                if let Some((_, before)) = mounts.pop_if(|(mount, _)| *mount == node) {
+                    has_empty_mount |= letters - before <= MAX_LETTERS / 2;
+                }
+            }
+        }
+        if letters > MAX_LETTERS_AROUND_MOUNT {
+            return false;
+        }
+    }
+    has_script && (has_empty_mount || letters <= MAX_LETTERS)
+}
+
+/// JSON-LD and templates are scripts too.
+fn is_program(node: Node<'_>) -> bool {
+    let is_javascript = |kind: &str| kind.is_empty() || kind == "module" || kind.ends_with("script");
+    node.known_name() == Name::Script && node.attribute("type").is_none_or(|kind| is_javascript(&kind.trim().to_ascii_lowercase()))
+}
+
+fn is_surrounding(node: Node<'_>) -> bool {
+    matches!(node.known_name(), Name::Nav | Name::Header | Name::Footer | Name::Aside) || is_hidden(node)
+}
+
+fn is_mount(node: Node<'_>) -> bool {
+    let is_mount_id = |id: &str| MOUNT_IDS.contains(&id) || id.ends_with("-root") || id.ends_with("-app");
+    node.is_element() && (node.name() == "main" || is_mount_id(node.name()) || node.attribute("id").is_some_and(|id| is_mount_id(&id)))
+}

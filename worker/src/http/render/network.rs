@@ -1,0 +1,126 @@
+//! The requests that a page makes in the browser. They take the crawl's own way, and meet the same guard.
+
+use std::{
+    io,
+    net::SocketAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use bytes::Bytes;
+use futures_util::{FutureExt, future::BoxFuture};
+use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, COOKIE, HOST, TRANSFER_ENCODING};
+use tokio::{
+    net::TcpStream,
+    time::{Instant, timeout_at},
+};
+use trawlnet_browser::Network;
+use trawlnet_proto::{Failure, FailureKind, Trust};
+use trawlnet_shared::{
+    identity::DomainKey,
+    urls::{fetchable, spelled_address},
+};
+use url::{Origin, Url};
+
+use crate::http::{Loan, Tools, body, client::Via, download::Download, failure, headers};
+
+pub struct PageNetwork {
+    tools: Arc<Tools>,
+    origin: Origin,
+    domain: DomainKey,
+    /// Of that origin. No other has any.
+    trust: Trust,
+    via: Option<(usize, Url)>,
+    pause_ms: AtomicU64,
+    was_personal: AtomicBool,
+}
+
+impl PageNetwork {
+    pub(in crate::http) fn new(tools: Arc<Tools>, page: &Url, trust: Trust, via: Option<Via>) -> Self {
+        let (origin, domain, via) = (page.origin(), DomainKey::of(page.as_str()), via.map(|(at, proxy)| (at, proxy.clone())));
+        Self { tools, origin, domain, trust, via, pause_ms: 0.into(), was_personal: false.into() }
+    }
+
+    /// The longest that the page's own site has asked for.
+    pub fn pause_ms(&self) -> u64 {
+        self.pause_ms.load(Relaxed)
+    }
+
+    /// Whether a request had cookies or the user's headers.
+    pub fn was_personal(&self) -> bool {
+        self.was_personal.load(Relaxed)
+    }
+
+    fn check(&self, url: &Url) -> Result<Trust, Failure> {
+        let trust = if url.origin() == self.origin { self.trust } else { Trust::None };
+        self.tools.boundary.judge_seed(url.as_str()).map_err(|_| refusal("its domain is blocked"))?;
+        self.tools.client.check_spelled_address(url, trust).map(|()| trust)
+    }
+
+    async fn exchange(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, Failure> {
+        let (Tools { client, machine, requests, reader, .. }, (head, content)) = (&*self.tools, request.into_parts());
+        let url = Url::parse(&head.uri.to_string()).ok().and_then(fetchable).ok_or_else(|| refusal("it is not http"))?;
+        let (trust, domain) = (self.check(&url)?, DomainKey::of(url.as_str()));
+        // The worker's own proxies may be for other hosts than the page's.
+        let via = match (&self.via, client.proxies.is_empty()) {
+            (via, true) => machine.options.proxies.pool_for(&url).map(|pool| pool.like(via.as_ref().map(|(_, proxy)| proxy))),
+            (via, false) => via.as_ref().map(|(at, proxy)| (*at, proxy)),
+        };
+        if via.is_some() {
+            client.check_behind_proxy(&url).await?;
+        }
+        let (way, began) = (client.for_origin(&url, via, machine)?, Instant::now());
+        let mut request = reqwest::Request::new(head.method, url);
+        *request.headers_mut() = head.headers;
+        [ACCEPT_ENCODING, CONTENT_LENGTH, HOST].into_iter().for_each(|name| _ = request.headers_mut().remove(name));
+        let is_personal = requests.add_own_headers(&mut request, trust) || request.headers().contains_key(COOKIE);
+        self.was_personal.fetch_or(is_personal, Relaxed);
+        *request.body_mut() = (!content.is_empty()).then(|| content.into());
+
+        let response = timeout_at(began + client.timeout, way.execute(request)).await;
+        let response = response.map_err(|_| failure::timed_out(client.timeout))?.map_err(failure::classify)?;
+        if domain == self.domain {
+            self.pause_ms.fetch_max(headers::pause(response.status(), response.headers()).as_millis() as u64, Relaxed);
+        }
+        // The page's loan would keep its own requests waiting for ever, so the browser bounds these instead.
+        let (mut loan, budget) = (Loan::default(), Default::default());
+        let mut download = Download::new(response, began, client.timeout, &budget, &mut loan);
+        let is_whole = download.read_whole(reader.max_body).await?;
+        let decoded = is_whole.then(|| body::decode(&download.take(), download.response.headers(), reader.max_body, true));
+        let decoded = decoded.transpose()?.filter(|body| body.len() <= reader.max_body);
+        let mut response = http::Response::new(decoded.ok_or_else(|| failure::too_large(reader.max_body))?);
+        (*response.status_mut(), *response.headers_mut()) = (download.response.status(), std::mem::take(download.response.headers_mut()));
+        [CONTENT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING].into_iter().for_each(|name| _ = response.headers_mut().remove(name));
+        Ok(response)
+    }
+
+    async fn addresses(&self, host: &str, port: u16) -> Result<Vec<SocketAddr>, Failure> {
+        let host = if host.contains(':') && !host.starts_with('[') { format!("[{host}]") } else { host.into() };
+        let scheme = if let Origin::Tuple(scheme, ..) = &self.origin { scheme } else { "http" };
+        let url = Url::parse(&format!("{scheme}://{host}:{port}/")).map_err(|_| refusal("it names no host"))?;
+        let (Tools { client, machine, .. }, host) = (&*self.tools, url.host_str().unwrap_or_default());
+        self.check(&url)?;
+        if self.via.is_some() || machine.options.proxies.pool_for(&url).is_some() {
+            return Err(refusal("it would go round the proxy"));
+        }
+        let found = client.names.addresses(host).await?;
+        let permitted = if spelled_address(host).is_some() { found } else { client.names.guard.permitted(found)? };
+        Ok(permitted.into_iter().map(|address| SocketAddr::new(address, port)).collect())
+    }
+}
+
+fn refusal(cause: &str) -> Failure {
+    Failure::new(FailureKind::Render, cause)
+}
+
+impl Network for PageNetwork {
+    fn fetch(&self, request: http::Request<Bytes>) -> BoxFuture<'_, Result<http::Response<Bytes>, String>> {
+        self.exchange(request).map(|result| result.map_err(|failure| failure.to_string())).boxed()
+    }
+
+    fn connect<'a>(&'a self, host: &'a str, port: u16) -> BoxFuture<'a, io::Result<TcpStream>> {
+        async move { TcpStream::connect(&*self.addresses(host, port).await.map_err(io::Error::other)?).await }.boxed()
+    }
+}
