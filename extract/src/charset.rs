@@ -15,11 +15,15 @@ const PRESCAN_BYTES: usize = 1024;
 
 /// The body as text, without its byte order mark. Malformed sequences become U+FFFD.
 pub fn decode<'a>(body: &'a [u8], content_type: Option<&str>) -> Cow<'a, str> {
+    of_body(body, content_type).decode_with_bom_removal(body).0
+}
+
+pub(crate) fn of_body(body: &[u8], content_type: Option<&str>) -> &'static Encoding {
     let declared = certain(body, content_type).or_else(|| match Media::declared(content_type) {
         Some(Media::Html) | None => first_meta(body).or_else(|| prescan(body)),
         Some(Media::Text | Media::Other) => xml_declaration(body),
     });
-    declared.unwrap_or_else(|| guess(body)).decode_with_bom_removal(body).0
+    declared.unwrap_or_else(|| guess(body))
 }
 
 /// The encoding of a sitemap or feed, from its start. It is no HTML, whatever its header says.

@@ -6,6 +6,7 @@ mod value;
 use indexmap::IndexMap;
 
 use self::value::Values;
+pub(crate) use self::value::attribute_value;
 use crate::dom::Node;
 use crate::limits::Limit;
 use crate::reader::Reader;

@@ -77,36 +77,14 @@ impl<'a> Values<'a> {
             (&Item::Node(node), Some(name)) => {
                 let name = name.to_ascii_lowercase();
                 let Some(value) = node.attribute(&name) else { return Ok(None) };
-                self.attribute(node, &name, &value)?.into_owned().into()
+                attribute_value(self.reader, node, &name, &value)?.into_owned().into()
             }
-            (Item::Attribute { owner, name, value }, _) => self.attribute(*owner, name, value)?,
+            (Item::Attribute { owner, name, value }, _) => attribute_value(self.reader, *owner, name, value)?,
             (&Item::Node(node), None) if field.html => node.html().into(),
             (&Item::Node(node), None) if field.is_number() => number::text_of(node).into(),
             (&Item::Boolean(boolean), _) if field.is_number() => u8::from(boolean).to_string().into(),
             _ => string(item),
         }))
-    }
-
-    /// URLs come out absolute.
-    fn attribute<'v>(&self, owner: Node<'_>, name: &str, value: &'v str) -> Result<Cow<'v, str>, Limit> {
-        if name.ends_with("srcset") {
-            let mut candidates = String::new();
-            for candidate in srcset::candidates(value) {
-                let separator = if candidates.is_empty() { "" } else { ", " };
-                let space = if candidate.descriptors.is_empty() { "" } else { " " };
-                candidates.extend([separator, &self.reader.absolute(candidate.url)?, space, candidate.descriptors]);
-            }
-            return Ok(candidates.into());
-        }
-        // Scripts use names such as `data-original` for other things too.
-        let is_lazy = LAZY_SOURCES.contains(&name) && (value.contains('/') || owner.name() == "img");
-        let is_named_so = name.starts_with("data-") && ["src", "href", "url"].iter().any(|end| name.ends_with(end));
-        let is_url = URL_ATTRIBUTES.contains(&name) || is_named_so || is_lazy;
-        if is_url && (name == "href" || !value.trim().is_empty()) {
-            self.reader.absolute(value).map(Cow::Owned)
-        } else {
-            Ok(value.into())
-        }
     }
 
     /// The text as JSON of the field's type, or `None` if it has no number to give.
@@ -122,6 +100,33 @@ impl<'a> Values<'a> {
             None => self.notation,
         };
         number::parse(text, notation).map(|number| self.reader.json(&number)).transpose()
+    }
+}
+
+/// URLs come out absolute.
+pub(crate) fn attribute_value<'v>(
+    reader: &Reader<'_>,
+    owner: Node<'_>,
+    name: &str,
+    value: &'v str,
+) -> Result<Cow<'v, str>, Limit> {
+    if name.ends_with("srcset") {
+        let mut candidates = String::new();
+        for candidate in srcset::candidates(value) {
+            let separator = if candidates.is_empty() { "" } else { ", " };
+            let space = if candidate.descriptors.is_empty() { "" } else { " " };
+            candidates.extend([separator, &reader.absolute(candidate.url)?, space, candidate.descriptors]);
+        }
+        return Ok(candidates.into());
+    }
+    // Scripts use names such as `data-original` for other things too.
+    let is_lazy = LAZY_SOURCES.contains(&name) && (value.contains('/') || owner.name() == "img");
+    let is_named_so = name.starts_with("data-") && ["src", "href", "url"].iter().any(|end| name.ends_with(end));
+    let is_url = URL_ATTRIBUTES.contains(&name) || is_named_so || is_lazy;
+    if is_url && (name == "href" || !value.trim().is_empty()) {
+        reader.absolute(value).map(Cow::Owned)
+    } else {
+        Ok(value.into())
     }
 }
 
