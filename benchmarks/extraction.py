@@ -7,44 +7,19 @@ Needs `pip install parsel trafilatura`.
 """
 
 import argparse
-import asyncio
 import functools
-import resource
 import statistics
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import parsel
 import trafilatura
+from harness import children_seconds, response, serve
 
 FIELDS = {"heading": "h1", "lead": "div p", "code": "pre", "cell": "table tr > td:nth-child(2)"}
-
-
-class Pages(asyncio.Protocol):
-    """Serves page N at /N. A slower server would have the crawler wake and commit for each page."""
-
-    def __init__(self, responses: dict[bytes, bytes]) -> None:
-        self.responses = responses
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        assert isinstance(transport, asyncio.Transport)
-        self.transport = transport
-
-    def data_received(self, data: bytes) -> None:
-        self.transport.write(self.responses.get(data.split(b" ")[1], b"HTTP/1.1 404 \r\nContent-Length: 0\r\n\r\n"))
-
-
-def serve(pages: list[str]) -> list[str]:
-    head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
-    responses = {b"/%d" % number: head % len(body) + body for number, body in enumerate(map(str.encode, pages))}
-    loop = asyncio.new_event_loop()
-    server = loop.run_until_complete(loop.create_server(lambda: Pages(responses), "127.0.0.1", 0))
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return [f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/{number}" for number in range(len(pages))]
 
 
 def select_fields(page: str) -> object:
@@ -61,11 +36,6 @@ def library_seconds(extract: Callable[[str], object], pages: list[str]) -> float
     for page in pages:
         extract(page)
     return time.process_time() - began
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def crawl_seconds(trawlnet: Path, urls: list[str], flags: list[str]) -> float:
@@ -88,7 +58,8 @@ def main() -> None:
     options = parser.parse_args()
 
     pages = [file.read_text("utf-8", "replace") for file in sorted(options.folder.rglob("*.html"))]
-    crawl = functools.partial(crawl_seconds, options.trawlnet.resolve(), serve(pages))
+    origin = serve({f"/{number}": response(page) for number, page in enumerate(pages)})
+    crawl = functools.partial(crawl_seconds, options.trawlnet.resolve(), [f"{origin}/{n}" for n in range(len(pages))])
 
     print(f"{len(pages)} pages, in CPU µs a page")
     for job, flags, library, extract in [

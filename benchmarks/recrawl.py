@@ -5,27 +5,23 @@ Serve the site with a server that answers conditional requests, such as nginx.
 """
 
 import argparse
-import resource
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+from harness import children_seconds
+
 FIELDS = ["--field=heading=h1", "--field=lead=div p", "--field=code=pre", "--field=cell=table tr > td:nth-child(2)"]
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def measure(command: list[str], folder: Path) -> tuple[float, float, float]:
     """Seconds, CPU seconds, and the store's megabytes afterwards."""
-    began, cpu_before = time.perf_counter(), cpu_seconds()
+    began, cpu_before = time.perf_counter(), children_seconds()
     subprocess.run(command, cwd=folder, capture_output=True, check=True)
     megabytes = sum(file.stat().st_size for file in (folder / "trawlnet-data").iterdir()) / 1e6
-    return time.perf_counter() - began, cpu_seconds() - cpu_before, megabytes
+    return time.perf_counter() - began, children_seconds() - cpu_before, megabytes
 
 
 def main() -> None:

@@ -10,9 +10,11 @@ COPY . .
 RUN cargo build --release --locked -p trawlnet
 
 FROM ${RUNTIME_IMAGE}
+# Any value adds a browser, for crawls that render.
+ARG WITH_CHROMIUM=
 # curl is for Compose's health checks.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates curl \
+    && apt-get install --yes --no-install-recommends ca-certificates curl ${WITH_CHROMIUM:+chromium fonts-liberation} \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin trawlnet \
     && install -d -o trawlnet -g trawlnet /data

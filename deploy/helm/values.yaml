@@ -27,5 +27,7 @@ worker:
   args: []
   # Longer than any crawl's --timeout, so that the requests in flight can finish.
   drainSeconds: 60
+  # With an image that has Chromium, whose sandbox needs user namespaces: a profile that allows them.
+  seccompProfile: { type: RuntimeDefault }
   resources:
     requests: { cpu: 500m, memory: 512Mi }

@@ -24,12 +24,12 @@ make_network() {
 
 # Like a cloud's image. What the playbooks install waits in apt's cache, because there is no mirror.
 make_image() {
-    image=$cache/host-$suite
+    image=$cache/host-with-chromium-$suite
     if [[ ! -d $image ]]; then
         rm -rf "$image.partial"
         debian_root "$suite" "$image.partial"
         apt_install "$image.partial" systemd systemd-sysv dbus openssh-server python3 python3-apt sudo
-        apt_install "$image.partial" --download-only postgresql ca-certificates curl gcc libc6-dev
+        apt_install "$image.partial" --download-only postgresql ca-certificates curl gcc libc6-dev chromium fonts-liberation
         rm "$image.partial/usr/sbin/policy-rc.d"
         mv "$image.partial" "$image"
     fi

@@ -38,13 +38,20 @@ def shop(serve):
 
 
 @pytest.fixture
+def app(serve):
+    return serve(PROJECT / "examples/app")
+
+
+@pytest.fixture
 def trawlnet(tmp_path, monkeypatch):
     """Runs it in an empty folder, which is also the test's."""
     monkeypatch.chdir(tmp_path)
 
+    for_chromium = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+
     def run(*arguments):
         done = subprocess.run(
-            [os.environ["TRAWLNET"], *arguments], capture_output=True, text=True, env={}, timeout=60, check=False
+            [os.environ["TRAWLNET"], *arguments], capture_output=True, text=True, env=for_chromium, timeout=60, check=False
         )
         assert done.returncode == 0, done.stderr
         return done.stdout

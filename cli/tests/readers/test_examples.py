@@ -36,6 +36,33 @@ def test_a_catalogue_goes_to_csv_and_its_covers_to_a_zip(trawlnet, shop, project
         assert covers.read(line["file"]) == urllib.request.urlopen(line["url"]).read()
 
 
+def lines_of(path):
+    return sorted(Path(path).read_text("utf-8").splitlines()[1:])
+
+
+def test_an_infinite_scroll_is_read_to_its_end(trawlnet, app, project):
+    trawlnet("crawl", app, "--project", project / "examples/scroll.toml", "-o", "stories.csv")
+    assert len(lines_of("stories.csv")) == 6
+    assert "The Sea-Wolf,1904" in lines_of("stories.csv")
+
+
+def test_a_step_pages_through_an_api(trawlnet, app, project):
+    seed = f"{app}/api/page-1.json"
+    trawlnet("crawl", seed, "--project", project / "examples/api.toml", "-o", "stories.csv", "-o", "stories.parquet")
+    assert len(lines_of("stories.csv")) == 5
+    assert lines_of("stories.csv")[0] == "Moby-Dick,1851,Herman Melville"
+    assert sorted(pyarrow.parquet.read_table("stories.parquet")["year"].to_pylist())[0] == 1840
+
+
+def test_a_survey_names_each_sites_libraries(trawlnet, serve, shop, app, project, tmp_path):
+    scripts = ["//cdn.example/npm/vue@3.4.0/dist/vue.js", "/js/jquery.min.js?ver=3.7.1"]
+    (tmp_path / "index.html").write_text("".join(f'<script src="{script}"></script>' for script in scripts))
+    Path("sites.txt").write_text("\n".join([shop, app, serve(tmp_path)]))
+    trawlnet("crawl", "--project", project / "examples/libraries.toml", "--seeds", "sites.txt", "-o", "libraries.csv")
+    found = {tuple(line.split(",")[1:3]) for line in lines_of("libraries.csv")}
+    assert found == {("scroller", "1.4.2"), ("vue", "3.4.0"), ("jquery", "3.7.1")}
+
+
 def test_documentation_goes_to_markdown(trawlnet, shop, project):
     trawlnet("crawl", f"{shop}/guide/", "--project", project / "examples/docs.toml", "-o", "guide.md/", "-o", "c.jsonl")
     index, orders = (file.read_text() for file in sorted(Path("guide.md").rglob("*.md")))

@@ -14,14 +14,14 @@ app.kubernetes.io/component: {{ last . }}
 {{- end }}
 {{- end }}
 
-{{/* What both kinds of pod share. */}}
+{{/* What both kinds of pod share. Takes (list $ SECCOMP_PROFILE). */}}
 {{- define "trawlnet.pod" -}}
 automountServiceAccountToken: false
 enableServiceLinks: false
 securityContext:
   runAsNonRoot: true
-  seccompProfile: { type: RuntimeDefault }
-{{- with .Values.imagePullSecrets }}
+  seccompProfile: {{ toJson (last .) }}
+{{- with (first .).Values.imagePullSecrets }}
 imagePullSecrets: {{ toJson . }}
 {{- end }}
 {{- end }}
@@ -37,8 +37,9 @@ securityContext:
 envFrom:
   - secretRef: { name: {{ quote .Values.bodies.secret }} }
 {{- end }}
-{{- if .Values.tlsSecret }}
 volumeMounts:
+  - { name: tmp, mountPath: /tmp }
+{{- if .Values.tlsSecret }}
   - { name: tls, mountPath: /tls, readOnly: true }
 {{- end }}
 {{- end }}

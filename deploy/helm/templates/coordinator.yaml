@@ -14,7 +14,7 @@ spec:
     metadata:
       labels: {{- $labels | nindent 8 }}
     spec:
-      {{- include "trawlnet.pod" . | nindent 6 }}
+      {{- include "trawlnet.pod" (list . (dict "type" "RuntimeDefault")) | nindent 6 }}
       containers:
         - name: coordinator
           {{- include "trawlnet.container" . | nindent 10 }}
@@ -54,8 +54,9 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 12
           resources: {{ toJson .Values.coordinator.resources }}
-      {{- with .Values.tlsSecret }}
       volumes:
+        - { name: tmp, emptyDir: {} }
+      {{- with .Values.tlsSecret }}
         - name: tls
           secret: { secretName: {{ quote . }} }
       {{- end }}

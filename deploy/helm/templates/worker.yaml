@@ -12,7 +12,7 @@ spec:
     metadata:
       labels: {{- $labels | nindent 8 }}
     spec:
-      {{- include "trawlnet.pod" . | nindent 6 }}
+      {{- include "trawlnet.pod" (list . .Values.worker.seccompProfile) | nindent 6 }}
       terminationGracePeriodSeconds: {{ .Values.worker.drainSeconds }}
       containers:
         - name: worker
@@ -32,8 +32,9 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 12
           resources: {{ toJson .Values.worker.resources }}
-      {{- with .Values.tlsSecret }}
       volumes:
+        - { name: tmp, emptyDir: {} }
+      {{- with .Values.tlsSecret }}
         - name: tls
           secret:
             secretName: {{ quote . }}

@@ -5,3 +5,4 @@ service_health_url: "{{ undef() }}"
 service_environment: {}
 service_arguments: ""
 service_serves_tls: false
+service_runs_chromium: false

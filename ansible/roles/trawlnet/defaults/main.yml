@@ -24,6 +24,8 @@ trawlnet_database_url: ""
 trawlnet_concurrency: 0
 # The only private networks that workers will fetch from.
 trawlnet_allow_private: []
+# Gives a worker Debian's Chromium, for crawls that render. It may be set for some hosts only.
+trawlnet_chromium: false
 # Longer than any crawl's --timeout, so that a stopping worker can finish its requests.
 trawlnet_drain_seconds: 60
 

@@ -8,5 +8,6 @@ worker_environment:
   TRAWLNET_HEALTH: "{{ worker_health_address }}"
 
 worker_arguments:
+  - "{{ '--chromium /usr/bin/chromium' if trawlnet_chromium | bool else '--tabs 0' }}"
   - "{{ '--concurrency ' ~ trawlnet_concurrency if trawlnet_concurrency | int else '' }}"
   - "{{ '--allow-private ' ~ trawlnet_allow_private | join(',') if trawlnet_allow_private else '' }}"

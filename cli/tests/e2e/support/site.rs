@@ -13,7 +13,9 @@ use trawlnet_tls::Identity;
 
 #[derive(Clone, Debug)]
 pub struct Hit {
+    pub method: String,
     pub path: String,
+    pub body: String,
     pub at: Instant,
     headers: Vec<(String, String)>,
 }
@@ -172,7 +174,10 @@ fn converse(stream: impl Read + Write, handler: &Handler, log: &Mutex<Vec<Hit>>)
         let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
         let headers =
             head.iter().filter_map(|line| line.split_once(": ")).map(|(key, value)| (key.into(), value.into()));
-        let hit = Hit { path: path.into(), at: Instant::now(), headers: headers.collect() };
+        let (method, path) = (head[0].split(' ').next().unwrap().into(), path.into());
+        let mut hit = Hit { method, path, body: String::new(), at: Instant::now(), headers: headers.collect() };
+        let length = hit.header("content-length").map_or(0, |length| length.parse().unwrap());
+        stream.by_ref().take(length).read_to_string(&mut hit.body)?;
         log.lock().unwrap().push(hit.clone());
         let Reply { status, headers, body, latency } = handler(&hit);
         thread::sleep(latency);

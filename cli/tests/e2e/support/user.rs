@@ -25,6 +25,12 @@ impl User {
         Self { folder: TempDir::new().unwrap(), environment: Vec::new() }
     }
 
+    /// Chromium is where `scripts/test` has put it.
+    pub fn with_browser(mut self) -> Self {
+        self.environment.extend(["PATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
+        self
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -76,6 +82,10 @@ pub struct Process {
 impl Process {
     pub fn input(&mut self) -> ChildStdin {
         self.child.stdin.take().unwrap()
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     pub fn signal(&self, signal: Signal) {
