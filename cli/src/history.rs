@@ -91,6 +91,17 @@ impl History {
         Ok(found)
     }
 
+    /// The URL's last success in an earlier run that kept its body.
+    pub async fn last_with_body(&self, url: &str) -> Result<Option<Copy>> {
+        for run in self.earlier().iter().rev() {
+            let record = self.explain(run, url, true).await?.record;
+            if let Some(record) = record.filter(|record| record.is_page() && !record.lacks_body()) {
+                return Ok(Some(Copy { record, run: run.number }));
+            }
+        }
+        Ok(None)
+    }
+
     /// The URL's last success in these runs, or else before them.
     pub async fn last_success(&self, runs: &[Run], url: &str) -> Result<Option<Copy>> {
         for run in runs.iter().rev() {

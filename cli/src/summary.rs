@@ -30,6 +30,7 @@ pub fn breakdown(run: &Run) -> String {
         ("dropped", vec![("by a step".into(), tally.dropped)], false),
         ("compared", changes.into_iter().filter(|_| tally.known.is_some()).collect(), true),
         ("reused", vec![("after a 304".into(), tally.revalidated), ("from the cache".into(), tally.from_cache)], true),
+        ("unlinked", vec![("known pages, which --no-recheck would leave alone".into(), tally.unlinked)], false),
         ("unreached", vec![(format!("known pages; `trawlnet diff {}` lists them", run.name), unreached)], false),
         ("sitemaps", vec![("read".into(), tally.sitemaps)], false),
         ("queued", vec![(if tally.is_out_of_time { "when the time was up" } else { "" }.into(), tally.queued)], false),

@@ -89,6 +89,7 @@ impl Service {
                     (records, cursor) = (Vec::new(), request.cursor);
                 } else if tally.has_notes {
                     store.attach_notes(run.id, &mut records)?;
+                    memory::compare_carried(&mut records, store)?;
                 }
             }
             Ok(ReadRecordsReply { records, cursor, run: Some(run), workers })

@@ -8,7 +8,7 @@ use crate::{
     error::{Error, Result},
     follow::Records,
     history::{History, RunOptions},
-    options::{KeepOptions, OutputOptions},
+    options::{BodyOptions, KeepOptions, OutputOptions},
     outputs::Claim,
     place::PlaceOptions,
     reextraction::Reextraction,
@@ -22,11 +22,7 @@ use crate::{
     after_help = "Examples:
   trawlnet extract shop --field price=.price --field sku=.sku -o items.csv
   trawlnet extract books --project books.toml -o books.csv
-  trawlnet extract docs -o docs.md/",
-    mut_arg("download", |flag| flag.hide(true)),
-    mut_arg("no_bodies", |flag| flag.hide(true)),
-    mut_arg("max_body", |flag| flag.hide(true))
-)]
+  trawlnet extract docs -o docs.md/")]
 pub struct Extract {
     #[command(flatten)]
     run: RunOptions,
@@ -35,6 +31,9 @@ pub struct Extract {
     project: Option<PathBuf>,
     #[command(flatten)]
     pub keep: KeepOptions,
+    /// The project file's downloads, for their column.
+    #[arg(skip)]
+    pub bodies: BodyOptions,
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
@@ -43,7 +42,7 @@ pub struct Extract {
 
 impl Extract {
     pub async fn run(self) -> Result<()> {
-        let wanted = self.keep.extraction(self.output.needs()?, self.output.chunks).map_err(Error::Usage)?;
+        let wanted = self.keep.extraction(&self.bodies, self.output.needs()?, self.output.chunks).map_err(Error::Usage)?;
         let mut claim = Claim::of(&self.output, true)?;
         let history = History::open(self.run, self.place).await?;
         let (client, run) = (&history.client, history.run());

@@ -37,11 +37,15 @@ impl Get {
         let (url, name) = (&record.url, &history.run().name);
         if let Some(error) = &record.error {
             return Err(Error::Failed(format!("{url} has no body in run {run}, because it failed: {error}")));
+        } else if is_any_run && !record.is_page() {
+            return Err(Error::Failed(format!("{url} answered {} in run {run}; --run {run} prints that", record.status())));
         } else if record.lacks_body() && !self.screenshot {
-            let fix = if record.version().is_unkept_file { "with --download files" } else { "without --no-bodies" };
-            return Err(Error::Failed(format!(
-                "run {run} of {name} did not keep the body of {url}; a crawl {fix} would"
-            )));
+            let fix = match (record.version().is_unkept_file, record.version().digest) {
+                (true, _) => "; a crawl with --download files would",
+                (false, Some(_)) => "; a crawl without --no-bodies would",
+                (false, None) => "",
+            };
+            return Err(Error::Failed(format!("run {run} of {name} did not keep the body of {url}{fix}")));
         } else if run != history.run().number || !record.is_page() {
             say(format_args!("This is from run {run}, in which it answered {}.", record.status()));
         }
@@ -75,6 +79,9 @@ async fn find(history: &History, mut url: String, is_any_run: bool) -> Result<Co
         let name = &run.name;
         let copy =
             copy.ok_or_else(|| Error::Failed(format!("{name} has no record of {url}; `trawlnet why` says why")))?;
+        if is_any_run && copy.record.is_page() && copy.record.lacks_body() {
+            return Ok(history.last_with_body(&url).await?.unwrap_or(copy));
+        }
         let Some(target) = &copy.record.redirect else { return Ok(copy) };
         say(format_args!("{url} redirects to {target}."));
         url = target.clone();

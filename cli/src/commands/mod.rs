@@ -56,14 +56,14 @@ impl Command {
     pub fn with(mut self, mut project: Project) -> Self {
         match &mut self {
             Self::Crawl(crawl) => {
-                project.complete(&mut crawl.options.keep);
+                project.complete(&mut crawl.options.keep, &mut crawl.options.bodies);
                 crawl.add_default_seeds(project.urls);
             }
             Self::Inspect(inspect) => {
-                project.complete(&mut inspect.options.keep);
+                project.complete(&mut inspect.options.keep, &mut inspect.options.bodies);
                 inspect.seeds = project.urls;
             }
-            Self::Extract(extract) => project.complete(&mut extract.keep),
+            Self::Extract(extract) => project.complete(&mut extract.keep, &mut extract.bodies),
             _ => {}
         }
         self

@@ -19,21 +19,26 @@ pub struct KeepOptions {
     /// Add columns
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     with: Vec<Extra>,
-    /// Download `images`, `pdfs`, `files`, each page's `assets`, or what a selector matches, also from other hosts
-    #[arg(long, value_name = "KIND|CSS", value_parser = Wish::parse)]
-    pub download: Vec<Wish>,
     /// Run this JavaScript module on each request and page. `trawlnet types` describes what it gets
     #[arg(long, value_name = "FILE", value_parser = StepOptions::of_script)]
     pub step: Vec<StepOptions>,
+    /// The project file's fields and rules.
+    #[arg(skip)]
+    pub recipe: Recipe,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "What to keep")]
+pub struct BodyOptions {
+    /// Download `images`, `pdfs`, `files`, each page's `assets`, or what a selector matches, also from other hosts
+    #[arg(long, value_name = "KIND|CSS", value_parser = Wish::parse)]
+    pub download: Vec<Wish>,
     /// Do not keep the pages' bodies in the store
     #[arg(long)]
     no_bodies: bool,
     /// A page or file that is larger after decoding is recorded as too_large
     #[arg(long, value_name = "SIZE", default_value = "32MiB", value_parser = values::size)]
     pub max_body: u64,
-    /// The project file's fields and rules.
-    #[arg(skip)]
-    pub recipe: Recipe,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -109,7 +114,7 @@ impl Wish {
 }
 
 impl KeepOptions {
-    fn whole_recipe(&self) -> Result<Recipe, String> {
+    fn whole_recipe(&self, bodies: &BodyOptions) -> Result<Recipe, String> {
         let mut recipe = self.recipe.clone();
         for (at, (name, field)) in self.field.iter().enumerate() {
             if self.field[..at].iter().any(|(other, _)| other == name) {
@@ -117,13 +122,13 @@ impl KeepOptions {
             }
             recipe.set_field(name, field);
         }
-        recipe.download.extend(self.download.iter().filter_map(Wish::download));
+        recipe.download.extend(bodies.download.iter().filter_map(Wish::download));
         Ok(recipe)
     }
 
     /// With what the outputs need kept.
-    pub fn extraction(&self, needs: Needs, chunk_size: Option<u32>) -> Result<Extraction, String> {
-        let (recipe, with) = (self.whole_recipe()?, |extra| self.with.contains(&extra));
+    pub fn extraction(&self, bodies: &BodyOptions, needs: Needs, chunk_size: Option<u32>) -> Result<Extraction, String> {
+        let (recipe, with) = (self.whole_recipe(bodies)?, |extra| self.with.contains(&extra));
         let field = |Column { name, is_number, is_list, is_of_pages, is_of_rows }| trawlnet_proto::Field {
             name,
             is_number,
@@ -132,7 +137,7 @@ impl KeepOptions {
             is_of_rows,
             is_untyped: false,
         };
-        let has_downloads = recipe.has_downloads() || !self.download.is_empty();
+        let has_downloads = recipe.has_downloads() || !bodies.download.is_empty();
         Ok(Extraction {
             fields: recipe.columns()?.into_iter().map(field).collect(),
             recipe: if recipe.is_empty() { String::new() } else { serde_json::to_string(&recipe).expect("it is data") },
@@ -143,14 +148,14 @@ impl KeepOptions {
             with_markdown: with(Extra::Markdown) || needs.markdown || chunk_size.is_some(),
             with_simhash: with(Extra::Simhash),
             chunk_size: chunk_size.unwrap_or_default(),
-            keep_bodies: !self.no_bodies,
+            keep_bodies: !bodies.no_bodies,
             keep_headers: needs.headers,
             // An archive takes every file. A ZIP or a folder does unless it is told which.
             keep_media: needs.media && (needs.headers || !has_downloads),
-            keep_types: self.download.iter().filter_map(Wish::media_type).map(Into::into).collect(),
+            keep_types: bodies.download.iter().filter_map(Wish::media_type).map(Into::into).collect(),
             has_downloads,
             carries: recipe.carries(),
-            with_assets: self.download.iter().any(|wish| matches!(wish, Wish::Assets)),
+            with_assets: bodies.download.iter().any(|wish| matches!(wish, Wish::Assets)),
             steps: self.step.iter().map(StepOptions::step).collect::<Result<_, _>>()?,
             rendering: None,
             seed_columns: Vec::new(),

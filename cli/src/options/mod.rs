@@ -26,7 +26,7 @@ pub use browser::BrowserOptions;
 use browser::RenderOptions;
 pub use step::StepOptions;
 use cache::CacheOptions;
-pub use keep::{KeepOptions, Wish};
+pub use keep::{BodyOptions, KeepOptions, Wish};
 pub use output::{OutputOptions, RecordFilter};
 pub use routes::Routes;
 
@@ -86,6 +86,8 @@ pub struct CrawlOptions {
 
     #[command(flatten)]
     pub keep: KeepOptions,
+    #[command(flatten)]
+    pub bodies: BodyOptions,
     #[command(flatten)]
     cache: CacheOptions,
     #[command(flatten)]
@@ -159,8 +161,8 @@ impl CrawlOptions {
             pace: Some(self.pace()),
             bucket: String::new(),
             cache: Some(self.cache.cache()),
-            access: Some(self.access.access(&self.routes, self.keep.max_body).map_err(Error::Usage)?),
-            extraction: Some(Extraction { rendering: self.render.rendering(&self.keep.recipe.rule).map_err(Error::Usage)?, ..self.keep.extraction(needs, chunk_size).map_err(Error::Usage)? }),
+            access: Some(self.access.access(&self.routes, self.bodies.max_body).map_err(Error::Usage)?),
+            extraction: Some(Extraction { rendering: self.render.rendering(&self.keep.recipe.rule).map_err(Error::Usage)?, ..self.keep.extraction(&self.bodies, needs, chunk_size).map_err(Error::Usage)? }),
         };
         spec::check(&spec).and_then(|()| trawlnet_worker::check_spec(&spec)).map_err(Error::Usage)?;
         Ok(spec)

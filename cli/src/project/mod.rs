@@ -13,7 +13,7 @@ use trawlnet_extract::Recipe;
 use crate::{
     error::{Error, Result},
     lines,
-    options::{KeepOptions, StepOptions, Wish},
+    options::{BodyOptions, KeepOptions, StepOptions, Wish},
     values,
 };
 pub use schema::schema;
@@ -79,13 +79,13 @@ impl Project {
     }
 
     /// Gives the options what no flag can say.
-    pub fn complete(&mut self, options: &mut KeepOptions) {
+    pub fn complete(&mut self, options: &mut KeepOptions, bodies: &mut BodyOptions) {
         options.recipe = std::mem::take(&mut self.recipe);
         if options.step.is_empty() {
             options.step = std::mem::take(&mut self.steps);
         }
-        if options.download.is_empty() {
-            options.download = std::mem::take(&mut self.downloads);
+        if bodies.download.is_empty() {
+            bodies.download = std::mem::take(&mut self.downloads);
         }
     }
 }

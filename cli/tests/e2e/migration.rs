@@ -34,6 +34,10 @@ fn format_1_on_sqlite() {
         .execute_batch(include_str!("format-1/sqlite.sql"))
         .unwrap();
     user.environment.push(("TRAWLNET_DB", "old.db".into()));
+    let lock = std::fs::File::create(user.path("old.db-lock")).unwrap();
+    lock.lock().unwrap();
+    user.run("status old").expect(1, "an earlier release of trawlnet is running on it");
+    drop(lock);
     opens_whole_and_goes_on(&user, include_str!("format-1/sqlite.jsonl"));
 }
 

@@ -76,7 +76,6 @@ fn an_edited_manual_gets_exactly_its_verdicts_and_an_outage_deletes_nothing() {
             pages.iter().filter(|path| !touched.contains(&path.as_str()) && *path != "/index.html").step_by(2),
         );
         down.iter().for_each(|path| site.put(path, Reply::status(503)));
-        site.put("/sql-abort.html", Reply::status(503));
         assert!(user.ok(&crawl).changes().iter().all(|line| line.ends_with(" unchanged") || line.ends_with(" -")));
         let counts = &user.ok("diff pg --json").json()["counts"];
         assert_eq!([&counts["gone"], &counts["failed"], &counts["unreached"]], [0, down.len(), 0]);
@@ -204,6 +203,7 @@ fn a_limit_or_an_interruption_leaves_pages_unreached_and_their_last_fetch_stands
     user.ok(&crawl);
     assert_eq!(user.ok("diff x --from 1 --json").json()["urls"]["changed"], json!([site.url("/b")]));
     assert_eq!(user.ok("diff x --from 5 --json").json()["counts"]["unchanged"], 3);
+    assert_eq!(user.ok("diff x --from 2 --json").json()["counts"]["unchanged"], 2);
     user.run("diff x --from 9").expect(1, "there are runs 1 to 6");
 }
 
@@ -224,13 +224,33 @@ fn unlinked_pages_are_checked_only_where_they_still_belong() {
     assert!(user.ok(&format!("get x {}", site.url("/b"))).expect(0, "from run 1").stdout.contains("Leaf"));
 }
 
+#[test]
+fn a_price_that_only_a_listing_gives_is_a_change() {
+    let list = |price: u32| Reply::html(format!("<li><a href=/a>A</a><b>{price}</b><li><a href=/b>B</a><b>7</b>"));
+    let (site, user) = (Living::of([("/", list(1)), ("/a", Reply::leaf()), ("/b", Reply::leaf())]), User::new());
+    user.write("p.toml", "[[rule]]\nmatch = '/'\ncarry = { each = 'li', link = 'a', fields = { price = 'b' } }");
+    let crawl = format!("crawl {} --project p.toml", site.url("/"));
+    user.ok(&crawl);
+    site.put("/", list(2));
+    assert_eq!(user.ok(&crawl).changes(), ["/ changed", "/a changed", "/b unchanged"]);
+}
+
+#[test]
+fn another_visitor_gets_no_304() {
+    let (site, user) = (Living::of([("/", Reply::leaf())]), User::new());
+    for language in ["en", "de", "de"] {
+        user.ok(&format!("crawl {} --header 'Accept-Language: {language}'", site.url("/")));
+    }
+    assert_eq!(site.answers(), ["/ 200", "/ 200", "/ 304"]);
+}
+
 /// Against a model that keeps each page's last successful text.
 #[test]
 fn seeded_edits_outages_and_prunes_keep_every_verdict_and_body() {
     on_both_stores(|user, _| {
         let (mut rng, paths) = (fastrand::Rng::with_seed(8), Vec::from_iter((0..30).map(|n| format!("/{n}"))));
         let site = Living::of([("/", Reply::links(&paths))]);
-        let (mut now, mut last) = (BTreeMap::new(), BTreeMap::<&String, u32>::new());
+        let (mut now, mut last) = (BTreeMap::new(), BTreeMap::<&String, (u32, bool)>::new());
         for run in 0..8 {
             for path in &paths {
                 if run > 0 && rng.bool() {
@@ -247,8 +267,8 @@ fn seeded_edits_outages_and_prunes_keep_every_verdict_and_body() {
             for (&path, (status, text, body)) in &now {
                 let change = match (status, last.get(path)) {
                     (200, None) => json!("new"),
-                    (200, Some(old)) => json!(if old == text { "unchanged" } else { "changed" }),
-                    (410, Some(_)) => json!("gone"),
+                    (200, Some((old, _))) => json!(if old == text { "unchanged" } else { "changed" }),
+                    (410, Some((_, true))) => json!("gone"),
                     _ => json!(null),
                 };
                 let record = crawled.record(&site.url(path));
@@ -257,7 +277,8 @@ fn seeded_edits_outages_and_prunes_keep_every_verdict_and_body() {
                     (&change, &**body),
                     "{run} {path}"
                 );
-                last.extend((*status == 200).then_some((path, *text)));
+                last.entry(path).and_modify(|(_, is_live)| *is_live &= *status != 410);
+                last.extend((*status == 200).then_some((path, (*text, true))));
             }
             if run % 3 == 2 {
                 user.ok("prune x --keep 2");

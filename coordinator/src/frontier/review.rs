@@ -9,7 +9,7 @@ use trawlnet_proto::Skip;
 use trawlnet_shared::{identity::Fingerprint, scope::Reason};
 
 use super::{Frontier, admit::Offer};
-use crate::store::{Queued, Rank, Result, Role, Store};
+use crate::store::{QueueKey, Queued, Rank, Result, Role, Store};
 
 const SKIPS_PER_STEP: usize = 10_000;
 /// Each one may bring a page's links into memory.
@@ -24,6 +24,9 @@ pub enum Review {
     Scope(Fingerprint, usize),
     Shortcuts(Fingerprint),
     Known(Fingerprint),
+    /// These two are of the run before.
+    Failures(u64),
+    Leftovers(QueueKey),
     External(Fingerprint),
 }
 
@@ -50,6 +53,8 @@ impl Frontier {
             Review::Scope(after, roots) => self.review_scope(store, after, roots)?,
             Review::Shortcuts(after) => self.review_shortcuts(store, after)?,
             Review::Known(after) => self.recheck(store, after)?,
+            Review::Failures(from) => self.take_up_failures(store, from)?,
+            Review::Leftovers(after) => self.take_up_leftovers(store, after)?,
             Review::External(after) => self.check_external(store, after)?,
             Review::None if tally.queued > 0 => return Ok(false),
             Review::None if tally.scope_grew => self.review_scope(store, start, self.boundary.roots())?,

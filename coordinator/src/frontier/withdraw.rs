@@ -8,7 +8,7 @@ use super::{Frontier, admit::Offer, tally::Counts};
 use crate::store::{Rank, Result, Role, Store};
 
 /// Of positions. It bounds both the rows read and the rows changed in one step.
-const STEP_BYTES: u64 = 8 << 20;
+pub const STEP_BYTES: u64 = 8 << 20;
 
 impl Frontier {
     pub fn begin_retry(&mut self) {

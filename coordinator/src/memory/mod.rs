@@ -15,7 +15,7 @@ use trawlnet_shared::identity::Fingerprint;
 
 use crate::store::{Crawl, Past, Queued, Result, RunId, Store};
 use policy::{Policy, is_same_visitor};
-pub use verdict::{Hearing, original_of, restore};
+pub use verdict::{Hearing, compare_carried, original_of, restore};
 
 /// Each costs a lookup for each URL. The most recent are taken.
 const MAX_LENDERS: usize = 8;
@@ -26,6 +26,7 @@ pub struct Memory {
     pub own: Option<Crawl>,
     /// False only for a later run that began under a release that compared nothing.
     is_compared: bool,
+    carries: bool,
     lenders: Vec<Crawl>,
     /// Whether each of these runs was the same visitor as this one.
     visitors: HashMap<RunId, bool>,
@@ -62,6 +63,7 @@ impl Memory {
         Ok(Self {
             policy: Policy::new(run.spec().cache()),
             is_compared: own.is_some() || run.number == 1,
+            carries: run.spec().extraction().carries,
             own,
             lenders: lenders.collect::<Result<_>>()?,
             visitors: HashMap::default(),
@@ -101,9 +103,9 @@ impl Memory {
                 }
                 if !is_borrowed {
                     (past.known, past.last) = (*known, known.page.and_then(|page| stored.remove(page.place())));
-                    if self.policy.never_caches(&queued.url) {
-                        past.fetch_in_full();
-                    }
+                    // A 304 would vouch for the page that another visitor got.
+                    let is_ours = known.page.map_or(Ok(true), |page| self.is_same_visitor_as(page.run, run, store))?;
+                    past.last.iter_mut().for_each(|last| last.is_spent = !is_ours || self.policy.never_caches(&queued.url));
                 }
             }
         }
@@ -114,7 +116,7 @@ impl Memory {
     pub fn would_skip(&self, page: &Record, known: &Known, now_ms: i64) -> bool {
         self.skips(page.status(), page.version().is_listing)
             && !page.version().is_never_cached
-            && known.page.is_some_and(|sighting| self.policy.is_fresh(&page.url, now_ms - sighting.at))
+            && known.page.is_some_and(|sighting| self.policy.is_fresh(&page.url, page.status(), now_ms - sighting.at))
     }
 
     /// Listings and redirects are the way to new pages.
@@ -123,7 +125,7 @@ impl Memory {
     }
 
     fn is_fresh(&self, url: &str, stored: &Stored, sighting: &Sighting, now_ms: i64) -> bool {
-        !self.policy.is_off() && !stored.version().is_never_cached && self.policy.is_fresh(url, now_ms - sighting.at)
+        !self.policy.is_off() && !stored.version().is_never_cached && self.policy.is_fresh(url, stored.status, now_ms - sighting.at)
     }
 
     fn may_serve(
@@ -138,11 +140,13 @@ impl Memory {
         if is_borrowed && !is_public || self.policy.skips && stored.version().is_listing {
             return Ok(false);
         }
-        Ok(match self.visitors.entry(sighting.run) {
+        self.is_same_visitor_as(sighting.run, run, store)
+    }
+
+    fn is_same_visitor_as(&mut self, other: RunId, run: &Run, store: &mut Store) -> Result<bool> {
+        Ok(match self.visitors.entry(other) {
             Entry::Occupied(found) => *found.get(),
-            Entry::Vacant(place) => {
-                *place.insert(store.run(sighting.run)?.is_some_and(|other| is_same_visitor(run, &other)))
-            }
+            Entry::Vacant(place) => *place.insert(store.run(other)?.is_some_and(|other| is_same_visitor(run, &other))),
         })
     }
 }
@@ -150,6 +154,6 @@ impl Memory {
 impl Past {
     pub fn fetch_in_full(&mut self) {
         self.cached = None;
-        self.last.iter_mut().for_each(|last| last.version.get_or_insert_default().is_never_cached = true);
+        self.last.iter_mut().for_each(|last| last.is_spent = true);
     }
 }

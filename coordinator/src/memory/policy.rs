@@ -33,9 +33,10 @@ impl Policy {
         self.never_cached.find(url).is_some()
     }
 
-    pub fn is_fresh(&self, url: &str, age_ms: i64) -> bool {
+    /// Without an age, only a page lasts for ever: a missing one may yet be published.
+    pub fn is_fresh(&self, url: &str, status: u32, age_ms: i64) -> bool {
         let max_age = self.max_ages.iter().find(|(patterns, _)| patterns.admit(url)).map(|&(_, max_age)| max_age);
-        max_age.map_or(self.skips, |max_age| age_ms.max(0) < max_age)
+        max_age.map_or(self.skips && (200..300).contains(&status), |max_age| age_ms.max(0) < max_age)
             && self.always_fetched.find(url).is_none()
             && !self.never_caches(url)
     }

@@ -1,9 +1,12 @@
 //! From an answer and a URL's past to its record's `change` and provenance.
 
-use trawlnet_proto::{Answer, Attempt, Change, Provenance, Record, Reuse, Sighting, Source};
+use std::collections::BTreeMap;
+
+use trawlnet_proto::{Answer, Attempt, Change, Provenance, Record, Reuse, RunState, Sighting, Source};
+use trawlnet_shared::identity::Fingerprint;
 
 use super::Memory;
-use crate::store::Past;
+use crate::store::{Past, Result, Store};
 
 /// What an answer says of itself, beside what goes into its record.
 #[derive(Default)]
@@ -43,6 +46,28 @@ pub fn restore(answer: &mut Answer, original: Record) {
     };
 }
 
+/// What a listing gives to a page may come after the page's record, so it is compared as the record is read.
+pub fn compare_carried(records: &mut [Record], store: &mut Store) -> Result<()> {
+    let mut by_run = BTreeMap::<_, Vec<_>>::new();
+    for record in records.iter_mut().filter(|record| record.change() == Change::Unchanged) {
+        if record.note.as_ref().is_some_and(|note| note.carried.is_some()) {
+            by_run.entry(record.provenance().compared_in).or_default().push(record);
+        }
+    }
+    for (run, records) in by_run {
+        if store.run(run)?.is_some_and(|run| run.state() != RunState::Pruned && run.spec().extraction().carries) {
+            let keys = Vec::from_iter(records.iter().map(|record| Fingerprint::of(&record.url)));
+            let notes = store.notes(run, &keys)?;
+            for (record, key) in records.into_iter().zip(keys) {
+                if notes.get(&key).map(|note| &note.carried) != record.note.as_ref().map(|note| &note.carried) {
+                    record.set_change(Change::Changed);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 impl Memory {
     pub fn judge(&self, record: &mut Record, heard: Hearing, past: Option<&Past>, attempts: Vec<Attempt>) {
         let known = past.map(|past| past.known).unwrap_or_default();
@@ -51,7 +76,7 @@ impl Memory {
             None if record.succeeded() => Change::New,
             Some(_) if record.is_page() && heard.is_changed => Change::Changed,
             Some(_) if record.is_page() => Change::Unchanged,
-            Some(_) if record.is_missing() => Change::Gone,
+            Some(_) if record.is_missing() && known.is_live() => Change::Gone,
             Some(_) if record.has_moved_for_good() && known.is_live() => Change::Changed,
             _ => Change::None,
         });
@@ -75,6 +100,7 @@ impl Memory {
         let provenance = Provenance {
             source: heard.source.into(),
             since: if record.change() == Change::Unchanged { known.since } else { 0 },
+            compared_in: known.page.filter(|_| self.carries).map_or(0, |page| page.run),
             was_known: known.is_live(),
             copy_of,
             body_from,

@@ -78,7 +78,7 @@ impl Store {
                 let (version, provenance) = (row.message()?, row.message::<Provenance>()?);
                 let has_body = row.take()? || provenance.is_some_and(|provenance| provenance.body_from.is_some());
                 let claim = Some(Claim { place: Some(place), key: 0 });
-                Ok((place, Stored { claim, version, status, size, has_body, is_borrowed: false }))
+                Ok((place, Stored { claim, version, status, size, has_body, ..Stored::default() }))
             })?);
         }
         Ok(all)

@@ -53,6 +53,8 @@ pub enum StoreError {
     Empty,
     #[error("a crawl or a coordinator is already running on it")]
     InUse,
+    #[error("an earlier release of trawlnet is running on it; use that one, or stop it so that this one can migrate it")]
+    InUseByOlder,
     #[error("another coordinator has taken the lead")]
     Deposed,
     #[error("another program's query is holding its tables; try again when that has ended")]
@@ -86,11 +88,17 @@ enum Backend {
 impl Database {
     /// Makes the file and the tables if they are missing.
     pub fn create(location: &Location) -> Result<Self> {
-        Self::at(location, true)
+        Self::at(location, true, false)
+    }
+
+    /// The same for a coordinator. On PostgreSQL it migrates even under an older leader, which then stands down, so that
+    /// a cluster can be upgraded while it runs.
+    pub fn create_for_cluster(location: &Location) -> Result<Self> {
+        Self::at(location, true, matches!(location, Location::Postgres(_)))
     }
 
     pub fn open(location: &Location) -> Result<Self> {
-        Self::at(location, false)
+        Self::at(location, false, false)
     }
 
     /// Removes a SQLite store with the files beside it. A process that still has it open is not disturbed.
@@ -98,12 +106,16 @@ impl Database {
         Sqlite::open(path, false)?.remove()
     }
 
-    fn at(location: &Location, create: bool) -> Result<Self> {
+    fn at(location: &Location, create: bool, may_depose: bool) -> Result<Self> {
         let database = Self(match location {
             Location::Sqlite(path) => Backend::Sqlite(Sqlite::open(path, create)?),
             Location::Postgres(url) => Backend::Postgres(Postgres::open(url)?),
         });
-        database.connect()?.migrate(create)?;
+        let mut store = database.connect()?;
+        if !may_depose && (1..schema::VERSION).contains(&store.checked_version()?) && database.is_led(&mut store)? {
+            return Err(StoreError::InUseByOlder);
+        }
+        store.migrate(create)?;
         Ok(database)
     }
 

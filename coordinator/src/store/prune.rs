@@ -77,16 +77,18 @@ impl Store {
             places.extend(sightings.flat_map(|sighting| [sighting.place, sighting.body_from]).flatten());
             after = last;
         }
+        places.sort_unstable_by_key(order);
+        let of_known = places.len();
         for run in kept {
             let mut from = Place { run: run.id, position: 0 };
             while let ref records @ [.., (last, ..)] = self.outcomes(from)?[..] {
                 let provenances = records.iter().map(|(.., record)| record.provenance());
-                places.extend(provenances.flat_map(|provenance| [provenance.copy_of, provenance.body_from]).flatten());
+                let mut more = Vec::from_iter(provenances.flat_map(|provenance| [provenance.copy_of, provenance.body_from]).flatten());
+                // Most runs point where the known pages do.
+                more.retain(|place| places[..of_known].binary_search_by_key(&order(place), order).is_err());
+                places.extend(more);
                 from.position = last.position + 1;
             }
-            // Most runs point at the same places.
-            places.sort_unstable_by_key(|place| (place.run, place.position));
-            places.dedup();
         }
         Ok(places)
     }
@@ -123,4 +125,8 @@ impl Store {
         })?;
         Ok(is_worth_compacting.then_some(table))
     }
+}
+
+fn order(place: &Place) -> (RunId, u64) {
+    (place.run, place.position)
 }

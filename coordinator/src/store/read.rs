@@ -80,6 +80,12 @@ impl Store {
         )
     }
 
+    /// Of any domain, in order.
+    pub fn queued_after(&mut self, run: RunId, after: QueueKey, limit: usize) -> Result<Vec<Queued>> {
+        let sql = format!("SELECT {QUEUED} FROM queue_{run} WHERE (domain, sequence) > ($1, $2) ORDER BY domain, sequence LIMIT $3");
+        self.select(&sql, &row![after.domain.0, after.sequence, limit as i64], queued)
+    }
+
     /// Queued redirect targets. It reads the whole queue, so it is for the end of a run.
     pub fn queued_redirects(&mut self, run: RunId, limit: usize) -> Result<Vec<Queued>> {
         let sql = format!(

@@ -1,4 +1,4 @@
-//! The views through which people query records. `docs/sql.md` promises their columns.
+//! The views through which people query records. `docs/querying.md` promises their columns.
 
 use trawlnet_proto::RunState;
 
@@ -8,7 +8,7 @@ use super::{Result, Store, schema::in_dialect, sql::row};
 const MAX_RUNS: i64 = 400;
 
 const COLUMNS: &str = "url, status, error, depth, parent, redirect, content_type, size, {time} AS fetched_at, title, \
-    CAST(fields AS {json}) AS fields, \
+    CAST(coalesce(fields, '{}') AS {json}) AS fields, \
     CASE change WHEN 1 THEN 'new' WHEN 2 THEN 'changed' WHEN 3 THEN 'unchanged' WHEN 4 THEN 'gone' END AS change";
 
 impl Store {

@@ -4,7 +4,7 @@
 //! else the visible text. Finding that text costs more than the fetch, so it waits until the bytes have differed.
 
 use trawlnet_extract::{Media, visible_text};
-use trawlnet_proto::{Answer, Reuse, Stored, Task, Version};
+use trawlnet_proto::{Answer, Purpose, Reuse, Stored, Task, Version};
 use trawlnet_shared::packed;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,6 +14,9 @@ impl Tools {
     /// Also leaves out of the answer what the store has already.
     pub(super) async fn compare(&self, mut answer: Answer, last: &Stored, task: &Task) -> Answer {
         let (new, old) = (answer.version(), last.version());
+        if task.purpose() == Purpose::Check {
+            return answer;
+        }
         if new.digest.is_none() || old.digest.is_none() && !last.has_body {
             // All that can be said of a file is whether it has the same marks. A page may have changed behind them.
             let is_file = new.digest.is_none() || old.is_unkept_file;

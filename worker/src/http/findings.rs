@@ -10,7 +10,7 @@ use trawlnet_extract::{Extractor, FileLink, Media, Recipe, Response, Wanted, sty
 use trawlnet_proto::{Added, Answer, Carried, Download, Extras, Failure, Fill, Leads, Record, Spec};
 use trawlnet_shared::{glob::UrlPatterns, packed};
 use trawlnet_steps::{Extract, Page, Step, StepError};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{fields, page::Whole, steps::Steps};
 
@@ -112,12 +112,15 @@ impl Findings {
         page.found.fields = returned.as_deref().and_then(fields_of_script);
         self.steps.on_page(&mut page)?;
 
-        let (can_wait, version) = (!answer.body.is_empty() || !answer.is_success() || media != Media::Html, answer.version_mut());
+        let (can_wait, version) = (!answer.body.is_empty() || !answer.is_success(), answer.version_mut());
         let mut has_value = page.found.fills.iter().any(|fill| fill.found > 0);
         if self.makes_fields {
             (version.fields, has_value) = fields::found_in(&page.found);
         }
-        version.gist = gist_of_fields(&page.found, has_value).or_else(|| (!can_wait).then(|| text_sketch(&body)));
+        version.gist = gist_of_fields(&page.found, has_value).or_else(|| match media {
+            Media::Html => (!can_wait).then(|| text_sketch(&body)),
+            Media::Text | Media::Other => Some(xxh3_64(&body)),
+        });
         version.fills = page.found.fills.iter().map(|fill| Fill { sought: fill.sought, found: fill.found }).collect();
         let leads = Some(self.take_leads(&mut page)).filter(|leads| *leads != Leads::default());
         let trawlnet_extract::Page { mut title, nofollow, links, fields, rows, meta, text, markdown, simhash, .. } = page.found;

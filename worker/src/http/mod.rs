@@ -208,7 +208,7 @@ impl Tools {
         let (client, began) = (self.client.for_origin(&url, via, &self.machine)?, Instant::now());
         let mut request = self.requests.build(url, &job.task, job.cookies.as_deref(), job.wanted.as_deref());
         let is_personal = request.headers().keys().any(|name| name != http::header::REFERER) || request.method() != http::Method::GET;
-        let last = job.task.last.as_deref().filter(|last| request.method() == http::Method::GET && self.reader.could_use(last, &job.task));
+        let last = job.task.last.as_deref().filter(|last| !last.is_spent && request.method() == http::Method::GET && self.reader.could_use(last, &job.task));
         let asked_about = last.filter(|last| version::ask_if_changed(last.version(), request.headers_mut()));
         *request.body_mut() = match job.wanted.as_ref().and_then(|wanted| wanted.body.clone()) {
             // The pacer then counts from the task's end.

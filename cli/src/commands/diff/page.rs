@@ -29,10 +29,12 @@ pub async fn show(history: &History, from: Option<&Run>, url: &str) -> Result<()
         (None, None) => history.last_success(history.earlier(), url).await?,
     };
     let url = found.url;
-    let new =
-        found.record.filter(|record| record.is_page() || old.is_some() && record.is_missing()).ok_or_else(|| {
-            Error::Failed(format!("run {} of {} did not get {url}; `trawlnet why` says why", run.number, run.name))
-        })?;
+    let cause = match &found.record {
+        Some(record) if record.is_missing() => "is missing, and no earlier copy is stored",
+        _ => "was not fetched; `trawlnet why` says why",
+    };
+    let new = found.record.filter(|record| record.is_page() || old.is_some() && record.is_missing());
+    let new = new.ok_or_else(|| Error::Failed(format!("in run {} of {}, {url} {cause}", run.number, run.name)))?;
     let sides = [old, Some(Copy { record: new, run: run.number }).filter(|new| new.record.is_page())];
     let with_bodies = sides.iter().flatten().all(|copy| !copy.record.lacks_body());
     let [old, new] =

@@ -67,6 +67,8 @@ pub async fn compare<'r>(history: &'r History, from: Option<&Run>) -> Result<Com
     let unreached = found.urls.entry("unreached").or_default();
     let note = |url: String| unreached.extend((!recorded.contains(&Fingerprint::of(&url))).then_some(url));
     match from.or(history.earlier().last().filter(|_| !history.is_at_latest())) {
+        // Such a run passes over nearly all that is known, on purpose.
+        _ if run.spec().cache().skips => {}
         Some(earlier) => each_page(client, earlier, note).await?,
         None if history.is_at_latest() && (run.tally().known.is_none() || run.tally().unreached() > 0) => {
             each_known(client, run, note).await?
@@ -79,9 +81,10 @@ pub async fn compare<'r>(history: &'r History, from: Option<&Run>) -> Result<Com
 
 fn change_since(from: &Run, was_there: bool, record: &Record, run: &Run) -> Change {
     match (was_there, record.is_page()) {
+        (_, true) if record.change() == Change::Unchanged && record.last_changed_in(run) <= from.number => Change::Unchanged,
+        (false, true) if record.change() == Change::Changed && from.number + 1 == run.number => Change::Changed,
         (false, true) => Change::New,
-        (true, true) if record.last_changed_in(run) > from.number => Change::Changed,
-        (true, true) => Change::Unchanged,
+        (true, true) => Change::Changed,
         (true, false) if record.is_missing() => Change::Gone,
         (true, false) if record.has_moved_for_good() => Change::Changed,
         _ => Change::None,
