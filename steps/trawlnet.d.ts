@@ -90,11 +90,11 @@ declare namespace trawlnet {
     /** All the page's links, followed or not. Empty before extraction. */
     readonly links: readonly string[];
     /**
-     * Adds a URL to the crawl, resolved as a link on the page would be; at most 100,000 for a page. False if it is
-     * null or leads to no http(s) page. `data` (at most 64 KiB as JSON) reaches that URL's steps. With `next` it is a
-     * listing's next page, which uses up no depth.
+     * Adds a URL, or an element's `href` or `src`, to the crawl, resolved as a link on the page would be; at most
+     * 100,000 for a page. False if it is null or leads to no http(s) page. `data` (at most 64 KiB as JSON) reaches
+     * that URL's steps. With `next` it is a listing's next page, which uses up no depth.
      */
-    follow(url: string | URL | null | undefined, options?: { data?: any; next?: boolean }): boolean;
+    follow(url: string | URL | Element | null | undefined, options?: { data?: any; next?: boolean }): boolean;
     /** Of the links that extraction found, does not follow those for which `predicate` is true. */
     dropLinks(predicate: (url: string) => unknown): void;
     /** Follows nothing from this page but what `follow` adds. */

@@ -1,0 +1,68 @@
+// A request.
+
+const lowerCase = (name) => (typeof name === "string" ? name.toLowerCase() : name);
+
+// A plain object whose names have no case. A bad header throws at the line that sets it.
+const headerTraps = {
+  get: (headers, name) => headers[name] ?? headers[lowerCase(name)],
+  has: (headers, name) => lowerCase(name) in headers,
+  deleteProperty: (headers, name) => delete headers[lowerCase(name)],
+  set(headers, name, value) {
+    if (value == null) return delete headers[lowerCase(name)];
+    host.check_header(toText(name), toText(value));
+    headers[lowerCase(name)] = toText(value);
+    return true;
+  },
+};
+
+class Request {
+  #call;
+
+  constructor(call) {
+    this.#call = call;
+    Object.preventExtensions(this);
+  }
+
+  get #live() { return live(this.#call); }
+  get #host() { return this.#live && host; }
+  get #data() { return (this.#live.data ??= new Draft(host.request_data() ?? "null", toJsonOrNull)); }
+  get #headers() {
+    return (this.#live.headers ??= new Draft(stringify(Object.fromEntries(host.request_headers())), stringify));
+  }
+
+  get url() { return this.#host.request_url(); }
+  set url(url) {
+    if (typeof url !== "string" && !(url instanceof URL)) throw new TypeError("request.url must be a string or a URL");
+    this.#host.set_request_url(toText(url));
+  }
+
+  get method() { return this.#host.method(); }
+  set method(method) { this.#host.set_method(toText(method ?? "")); }
+
+  get headers() { return new Proxy(this.#headers.value, headerTraps); }
+  set headers(headers) {
+    if (!isRecord(headers)) throw new TypeError("request.headers must be an object");
+    this.#headers.value = {};
+    Object.assign(this.headers, headers);
+  }
+
+  get body() { return this.#host.request_body() ?? null; }
+  set body(body) {
+    if (typeof body === "object" && body !== null) {
+      const isForm = body instanceof URLSearchParams;
+      this.headers["content-type"] ??= isForm ? "application/x-www-form-urlencoded" : "application/json";
+      if (!isForm) body = toJson(body);
+    }
+    this.#host.set_request_body(toTextOrNull(body));
+  }
+
+  get data() { return this.#data.value; }
+  set data(data) { this.#data.value = data; }
+
+  drop() { this.#host.drop_request(); }
+}
+
+function saveRequest(call) {
+  call.headers?.save((json) => host.set_request_headers(Object.entries(parse(json))));
+  call.data?.save(host.set_request_data);
+}
