@@ -1,0 +1,7 @@
+//! Tests in real Chromium.
+
+mod content;
+mod failures;
+mod fixture;
+mod network;
+mod state;
