@@ -7,7 +7,8 @@ struct WordCount;
 impl Step for WordCount {
     fn page(&self, page: &mut Page) -> Result<(), StepError> {
         let words = page.text().split_whitespace().count();
-        page.set_field("words", words.into())
+        page.set_field("words", words.into());
+        Ok(())
     }
 }
 

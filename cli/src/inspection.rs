@@ -70,7 +70,8 @@ impl Inspector {
                 Ok(verdict) => verdict,
                 Err(refusal) => break (refusal, None),
             };
-            let task = Task { url: url.clone(), purpose: Purpose::PageOrListing.into(), is_rewritten, ..Task::default() };
+            let task =
+                Task { url: url.clone(), purpose: Purpose::PageOrListing.into(), is_rewritten, ..Task::default() };
             let mut record = match self.run(task).await {
                 outcome::Result::Withheld(Withheld { step, instead: None }) => {
                     withheld = Some(Reason::Step { what: format!("{step} drops the request") });
@@ -92,7 +93,8 @@ impl Inspector {
                 }
             }
         };
-        let (skipped, rule) = (withheld.or(self.boundary.judge(&url).err().filter(|_| !is_seed)), self.fetcher.rule_for(&url));
+        let (skipped, rule) =
+            (withheld.or(self.boundary.judge(&url).err().filter(|_| !is_seed)), self.fetcher.rule_for(&url));
         let links = record.as_ref().map(|page| self.links_of(page, is_seed)).unwrap_or_default();
         Inspection { redirects, url, robots, skipped, rule, record, links }
     }
@@ -169,7 +171,9 @@ impl Inspector {
                 "link" | "next" if !self.spec.frontier().follow_links => {
                     Some(("follow", Some("links are not followed".into())))
                 }
-                "link" if !followed.contains(written) => Some(("rule", Some("its `follow` or a step leaves it out".into()))),
+                "link" if !followed.contains(written) => {
+                    Some(("rule", Some("its `follow` or a step leaves it out".into())))
+                }
                 _ => self.judge(&url, kind, page.nofollow, is_seed).err().map(in_words),
             };
             let is_checked = self.spec.frontier().checks_external && skipped == Some((Reason::Scope.name(), None));

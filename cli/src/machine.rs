@@ -6,7 +6,10 @@ use tokio::runtime::{Builder, Runtime};
 use trawlnet_proto::Spec;
 use trawlnet_worker::{Options, Proxies};
 
-use crate::{error::{Error, Result}, options::BrowserOptions};
+use crate::{
+    error::{Error, Result},
+    options::BrowserOptions,
+};
 
 /// For the store, the outputs and the coordinator.
 const RESERVED_DESCRIPTORS: u64 = 64;

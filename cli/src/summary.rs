@@ -46,7 +46,8 @@ pub fn breakdown(run: &Run) -> String {
         (total > 0)
             .then(|| format!("\n  {label:<10} {:>10}  {items}", HumanCount(total).to_string()).trim_end().to_owned())
     };
-    let too_many = tally.has_too_many_fields.then(|| format!("\n  Steps made over {MAX_FIELDS} fields; only JSONL has the rest."));
+    let too_many =
+        tally.has_too_many_fields.then(|| format!("\n  Steps made over {MAX_FIELDS} fields; only JSONL has the rest."));
     lines.into_iter().filter_map(line).chain(fill_rates(run)).chain(too_many).collect()
 }
 

@@ -9,8 +9,20 @@ const MAX_LETTERS: usize = 40;
 /// The same around an empty element that is plainly meant for an app: an introduction, or a notice about cookies.
 const MAX_LETTERS_AROUND_MOUNT: usize = 1000;
 
-const MOUNT_IDS: [&str; 12] =
-    ["root", "app", "application", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "main", "content", "results", "view"];
+const MOUNT_IDS: [&str; 12] = [
+    "root",
+    "app",
+    "application",
+    "__next",
+    "__nuxt",
+    "___gatsby",
+    "q-app",
+    "svelte",
+    "main",
+    "content",
+    "results",
+    "view",
+];
 
 pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
     let page = charset::decode(body, content_type);
@@ -24,7 +36,10 @@ pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
                 has_script |= is_program(node);
                 in_surroundings += usize::from(is_surrounding(node));
                 mounts.extend(is_mount(node).then_some((node, letters)));
-                if matches!(node.known_name(), Name::Script | Name::Style | Name::Template | Name::Noscript | Name::Title) {
+                if matches!(
+                    node.known_name(),
+                    Name::Script | Name::Style | Name::Template | Name::Noscript | Name::Title
+                ) {
                     edges.skip_children();
                 } else if let Some(text) = node.as_text().filter(|_| in_surroundings == 0) {
                     letters += text.chars().filter(|c| c.is_alphanumeric()).count();
@@ -47,7 +62,8 @@ pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
 /// JSON-LD and templates are scripts too.
 fn is_program(node: Node<'_>) -> bool {
     let is_javascript = |kind: &str| kind.is_empty() || kind == "module" || kind.ends_with("script");
-    node.known_name() == Name::Script && node.attribute("type").is_none_or(|kind| is_javascript(&kind.trim().to_ascii_lowercase()))
+    node.known_name() == Name::Script
+        && node.attribute("type").is_none_or(|kind| is_javascript(&kind.trim().to_ascii_lowercase()))
 }
 
 fn is_surrounding(node: Node<'_>) -> bool {
@@ -56,5 +72,8 @@ fn is_surrounding(node: Node<'_>) -> bool {
 
 fn is_mount(node: Node<'_>) -> bool {
     let is_mount_id = |id: &str| MOUNT_IDS.contains(&id) || id.ends_with("-root") || id.ends_with("-app");
-    node.is_element() && (node.name() == "main" || is_mount_id(node.name()) || node.attribute("id").is_some_and(|id| is_mount_id(&id)))
+    node.is_element()
+        && (node.name() == "main"
+            || is_mount_id(node.name())
+            || node.attribute("id").is_some_and(|id| is_mount_id(&id)))
 }

@@ -64,7 +64,8 @@ impl Session {
     pub async fn open(link: &Arc<impl Link>, machine: &Arc<Machine>, replaces: Option<u64>) -> Result<Self, Status> {
         let (concurrency, has_browser) = (machine.options.concurrency, machine.options.browser.is_some());
         let greeting = async {
-            let mut connection = link.open(Hello { protocol_version: PROTOCOL_VERSION, concurrency, replaces, has_browser }).await?;
+            let mut connection =
+                link.open(Hello { protocol_version: PROTOCOL_VERSION, concurrency, replaces, has_browser }).await?;
             let orders = connection.orders.next().await.ok_or_else(|| Status::unavailable("it does not lead"))??;
             let valid_until = heartbeat::beat(&**link, orders.session()).await?;
             Ok::<_, Status>((connection, orders, valid_until))

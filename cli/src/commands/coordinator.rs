@@ -51,7 +51,8 @@ impl Serve {
         bucket.as_deref().map(Bucket::open).transpose().map_err(|error| Error::Usage(error.to_string()))?;
         let stop = machine::stop_signal();
         let lead = move || {
-            let started = Database::create_for_cluster(&location).and_then(|database| Coordinator::for_cluster(database, bucket));
+            let started =
+                Database::create_for_cluster(&location).and_then(|database| Coordinator::for_cluster(database, bucket));
             started.map_err(|error| unusable(&location, error))
         };
         let coordinator = blocking(lead).await?;

@@ -18,8 +18,7 @@ use crate::{
 
 /// Extract new fields from a run's stored pages, with no request. The store is not changed
 #[derive(Args)]
-#[command(
-    after_help = "Examples:
+#[command(after_help = "Examples:
   trawlnet extract shop --field price=.price --field sku=.sku -o items.csv
   trawlnet extract books --project books.toml -o books.csv
   trawlnet extract docs -o docs.md/")]
@@ -42,7 +41,8 @@ pub struct Extract {
 
 impl Extract {
     pub async fn run(self) -> Result<()> {
-        let wanted = self.keep.extraction(&self.bodies, self.output.needs()?, self.output.chunks).map_err(Error::Usage)?;
+        let wanted =
+            self.keep.extraction(&self.bodies, self.output.needs()?, self.output.chunks).map_err(Error::Usage)?;
         let mut claim = Claim::of(&self.output, true)?;
         let history = History::open(self.run, self.place).await?;
         let (client, run) = (&history.client, history.run());
@@ -58,7 +58,8 @@ impl Extract {
         let mut records = Records::new(client, run, outputs.needs(), filter, false).read_again(reading.clone());
         let outputs = records.copy_all(outputs, run).await?;
         let Tally { fills, fields, .. } = reading.tally();
-        let result = Run { spec: Some(spec), tally: Some(Tally { fills, fields, ..run.tally().clone() }), ..run.clone() };
+        let result =
+            Run { spec: Some(spec), tally: Some(Tally { fills, fields, ..run.tally().clone() }), ..run.clone() };
         records.amend(outputs, &result).await?.finish(true).await?;
         let (written, fills) = (counted(records.written, "record"), String::from_iter(summary::fill_rates(&result)));
         say(format_args!(
@@ -81,6 +82,7 @@ fn with_extraction(run: &Run, wanted: Extraction) -> Result<Spec> {
         )));
     }
     let (seed_columns, keep_headers) = (stored.seed_columns.clone(), stored.keep_headers && wanted.keep_headers);
-    let extraction = Extraction { seed_columns, keep_headers, keep_bodies: true, rendering: stored.rendering.clone(), ..wanted };
+    let extraction =
+        Extraction { seed_columns, keep_headers, keep_bodies: true, rendering: stored.rendering.clone(), ..wanted };
     Ok(Spec { extraction: Some(extraction), ..run.spec().clone() })
 }

@@ -38,7 +38,10 @@ impl Get {
         if let Some(error) = &record.error {
             return Err(Error::Failed(format!("{url} has no body in run {run}, because it failed: {error}")));
         } else if is_any_run && !record.is_page() {
-            return Err(Error::Failed(format!("{url} answered {} in run {run}; --run {run} prints that", record.status())));
+            return Err(Error::Failed(format!(
+                "{url} answered {} in run {run}; --run {run} prints that",
+                record.status()
+            )));
         } else if record.lacks_body() && !self.screenshot {
             let fix = match (record.version().is_unkept_file, record.version().digest) {
                 (true, _) => "; a crawl with --download files would",
@@ -49,10 +52,16 @@ impl Get {
         } else if run != history.run().number || !record.is_page() {
             say(format_args!("This is from run {run}, in which it answered {}.", record.status()));
         }
-        let body = if self.screenshot { extras(&record).map(|extras| extras.screenshot.into()) } else { packed::unpack(&record.body) };
+        let body = if self.screenshot {
+            extras(&record).map(|extras| extras.screenshot.into())
+        } else {
+            packed::unpack(&record.body)
+        };
         let body = body.map_err(|error| Error::Failed(error.to_string()))?;
         if self.screenshot && body.is_empty() {
-            return Err(Error::Failed(format!("run {run} of {name} has no screenshot of {url}; a crawl with --screenshot would")));
+            return Err(Error::Failed(format!(
+                "run {run} of {name} has no screenshot of {url}; a crawl with --screenshot would"
+            )));
         }
         let content_type = if self.screenshot { Some("image/png") } else { record.content_type.as_deref() };
         match (std::io::stdout().is_terminal(), Media::of(content_type, &body)) {

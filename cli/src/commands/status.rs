@@ -95,7 +95,8 @@ impl Crawl {
 
     fn in_words(&self) -> String {
         let (run, state) = (&self.run, summary::why_stopped(&self.run).unwrap_or_else(|| self.state.clone()));
-        let state = if summary::waits_for_browser(run) { "waiting for a worker that has a browser".into() } else { state };
+        let state =
+            if summary::waits_for_browser(run) { "waiting for a worker that has a browser".into() } else { state };
         let records = summary::counted(run.tally().records, "record");
         format!(
             "{}, run {}: {state}, with {records} in {}{}",

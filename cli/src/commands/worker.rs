@@ -43,7 +43,9 @@ impl Work {
         let link = Remote::new(&self.coordinator, &self.credentials.dialer()?).map_err(Error::Usage)?;
         let proxies = self.routes.proxies().and_then(|list| Proxies::new(list, self.routes.proxy_limits()));
         let browser = match self.browser.browser() {
-            Err(problem) if self.browser.chromium.is_some() && self.browser.tabs != Some(0) => return Err(Error::Usage(problem)),
+            Err(problem) if self.browser.chromium.is_some() && self.browser.tabs != Some(0) => {
+                return Err(Error::Usage(problem));
+            }
             found => found.inspect_err(|problem| tracing::info!("this worker renders no pages: {problem}")).ok(),
         };
         let options = Options {

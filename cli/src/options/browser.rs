@@ -49,8 +49,11 @@ impl RenderOptions {
     pub fn rendering(&self, rules: &[Rule]) -> Result<Option<Rendering>, String> {
         let renders = |rule: &Rule| rule.render.map_or(rule.directs_browser(), |render| render != Render::Off);
         let is_by_rule = rules.iter().any(renders);
-        let is_directed =
-            self.wait_for.is_some() || self.scroll.is_some() || self.click.is_some() || self.page_script.is_some() || self.screenshot;
+        let is_directed = self.wait_for.is_some()
+            || self.scroll.is_some()
+            || self.click.is_some()
+            || self.page_script.is_some()
+            || self.screenshot;
         let mode = match self.render {
             Some(When::Always) => RenderMode::Always,
             Some(When::Auto) => RenderMode::Auto,

@@ -127,7 +127,12 @@ impl KeepOptions {
     }
 
     /// With what the outputs need kept.
-    pub fn extraction(&self, bodies: &BodyOptions, needs: Needs, chunk_size: Option<u32>) -> Result<Extraction, String> {
+    pub fn extraction(
+        &self,
+        bodies: &BodyOptions,
+        needs: Needs,
+        chunk_size: Option<u32>,
+    ) -> Result<Extraction, String> {
         let (recipe, with) = (self.whole_recipe(bodies)?, |extra| self.with.contains(&extra));
         let field = |Column { name, is_number, is_list, is_of_pages, is_of_rows }| trawlnet_proto::Field {
             name,

@@ -24,11 +24,11 @@ use access::AccessOptions;
 pub use access::basic_login;
 pub use browser::BrowserOptions;
 use browser::RenderOptions;
-pub use step::StepOptions;
 use cache::CacheOptions;
 pub use keep::{BodyOptions, KeepOptions, Wish};
 pub use output::{OutputOptions, RecordFilter};
 pub use routes::Routes;
+pub use step::StepOptions;
 
 #[derive(Args)]
 pub struct CrawlOptions {
@@ -162,7 +162,10 @@ impl CrawlOptions {
             bucket: String::new(),
             cache: Some(self.cache.cache()),
             access: Some(self.access.access(&self.routes, self.bodies.max_body).map_err(Error::Usage)?),
-            extraction: Some(Extraction { rendering: self.render.rendering(&self.keep.recipe.rule).map_err(Error::Usage)?, ..self.keep.extraction(&self.bodies, needs, chunk_size).map_err(Error::Usage)? }),
+            extraction: Some(Extraction {
+                rendering: self.render.rendering(&self.keep.recipe.rule).map_err(Error::Usage)?,
+                ..self.keep.extraction(&self.bodies, needs, chunk_size).map_err(Error::Usage)?
+            }),
         };
         spec::check(&spec).and_then(|()| trawlnet_worker::check_spec(&spec)).map_err(Error::Usage)?;
         Ok(spec)

@@ -40,7 +40,8 @@ impl StepOptions {
     }
 
     pub fn step(&self) -> Result<Step, String> {
-        let file_name = self.script.as_ref().and_then(|path| path.file_name()).map(|name| name.to_string_lossy().into());
+        let file_name =
+            self.script.as_ref().and_then(|path| path.file_name()).map(|name| name.to_string_lossy().into());
         Ok(Step {
             name: file_name.or(self.built_in.clone()).unwrap_or_default(),
             source: self.script.as_deref().map(|path| lines::read_script("--step", path)).transpose()?,

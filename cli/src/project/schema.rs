@@ -5,11 +5,11 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 use trawlnet_extract::Recipe;
 
-use crate::options::StepOptions;
 use super::{
     keys::flags,
     value::{is_switch, takes_several},
 };
+use crate::options::StepOptions;
 
 /// In draft 7, which editors' TOML support reads.
 pub fn schema(crawl: &Command) -> Value {

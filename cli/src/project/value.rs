@@ -12,7 +12,10 @@ use serde::{
 use trawlnet_extract::Download;
 
 use super::Project;
-use crate::{options::{StepOptions, Wish}, seeds};
+use crate::{
+    options::{StepOptions, Wish},
+    seeds,
+};
 
 /// The flags that read a list from `@FILE`.
 const TAKE_LISTS: [&str; 3] = ["allow-domain", "block-domain", "proxy"];
@@ -147,7 +150,9 @@ impl<'de> Visitor<'de> for Values<'_> {
         let table = MapAccessDeserializer::new(table);
         match self.long() {
             "download" => self.project.downloads.push(Wish::Matches(Download::deserialize(table)?.into())),
-            "step" => self.project.steps.push(StepOptions::deserialize(table)?.within(self.folder).map_err(A::Error::custom)?),
+            "step" => {
+                self.project.steps.push(StepOptions::deserialize(table)?.within(self.folder).map_err(A::Error::custom)?)
+            }
             _ => return Err(A::Error::invalid_type(Unexpected::Other("a table"), &self)),
         }
         Ok(())

@@ -35,15 +35,21 @@ fn an_app_with_its_own_routes_gives_links_fields_text_and_downloads() {
         "/sitemap.xml" => Reply::status(404),
         path => match path.strip_prefix("/api?") {
             Some(route) => Reply::of("application/json", format!("\"Caf\u{e9} {route}\"")),
-            None => Reply::html("<!doctype html><head></head><noscript>Enable JavaScript</noscript><div id=app></div><script src=/app.js></script>"),
+            None => Reply::html(
+                "<!doctype html><head></head><noscript>Enable JavaScript</noscript><div id=app></div><script src=/app.js></script>",
+            ),
         },
     });
     let user = with_browser();
-    let crawled = user.ok(&format!("crawl {} --name x --render --field h=h1 --with text --download images", site.url("/")));
+    let crawled =
+        user.ok(&format!("crawl {} --name x --render --field h=h1 --with text --download images", site.url("/")));
     assert_eq!(crawled.paths(), ["/", "/cover.png", "/shop/away", "/shop/item"]);
     let item = crawled.record(&site.url("/shop/item"));
     assert_eq!([&item["title"], &item["fields"]["h"]], ["Caf\u{e9} /shop/item"; 2]);
-    assert!(item["text"].as_str().is_some_and(|text| text.contains("/shop/item") && !text.contains("Enable")), "{item}");
+    assert!(
+        item["text"].as_str().is_some_and(|text| text.contains("/shop/item") && !text.contains("Enable")),
+        "{item}"
+    );
     let count = |path: &str| site.fetched().iter().filter(|fetched| *fetched == path).count();
     assert_eq!(["/", "/shop/item", "/cover.png", "/private"].map(count), [1, 1, 1, 0]);
     assert_eq!(user.ok(&format!("why x {} --json", site.url("/private"))).json()["reason"], "robots");
@@ -55,15 +61,26 @@ fn rules_scroll_click_and_wait_within_their_caps() {
     let add = "const add = () => app.insertAdjacentHTML('beforeend', '<p style=height:2000px>row</p>');";
     let site = Site::of([
         ("/", Reply::links(["/scroll", "/more", "/late", "/never", "/plain"])),
-        ("/scroll", app(&format!("{add} add(); onscroll = () => innerHeight + scrollY > app.offsetHeight - 99 && setTimeout(add, 20)"))),
-        ("/more", app(&format!("{add} add(); document.body.appendChild(document.createElement('button')).onclick = add"))),
+        (
+            "/scroll",
+            app(&format!(
+                "{add} add(); onscroll = () => innerHeight + scrollY > app.offsetHeight - 99 && setTimeout(add, 20)"
+            )),
+        ),
+        (
+            "/more",
+            app(&format!("{add} add(); document.body.appendChild(document.createElement('button')).onclick = add")),
+        ),
         ("/late", app(&format!("{add} let ticks = 0; setInterval(() => ++ticks == 30 && add(), 100)"))),
         ("/never", app("")),
         ("/plain", app(&format!("{add} add()"))),
     ]);
     let user = with_browser();
     let rules = "[[rule]]\nmatch = '/scroll'\nscroll = 3\n[[rule]]\nmatch = '/more'\nclick = 'button'\nmax_clicks = 2\n[[rule]]\nmatch = ['/late', '/never']\nwait_for = 'p'";
-    user.write("p.toml", format!("timeout = 10\nper_domain = 4\nfields = {{ rows = {{ css = 'p', all = true }} }}\n{rules}"));
+    user.write(
+        "p.toml",
+        format!("timeout = 10\nper_domain = 4\nfields = {{ rows = {{ css = 'p', all = true }} }}\n{rules}"),
+    );
     let crawled = user.ok(&format!("crawl {} --project p.toml", site.url("/")));
     let rows = |path| crawled.record(&site.url(path))["fields"]["rows"].as_array().map_or(0, Vec::len);
     assert_eq!(["/scroll", "/more", "/late", "/plain"].map(rows), [4, 3, 1, 0]);
@@ -74,7 +91,8 @@ fn rules_scroll_click_and_wait_within_their_caps() {
 fn the_automatic_mode_renders_only_shells_and_a_shell_is_never_taken_for_unchanged() {
     let prose = "<p>A page with enough of its own to say, whatever its scripts may add to it.</p><script>fetch('/ran')</script>";
     let shell = app("fetch('/price').then(answer => answer.text()).then(price => app.textContent = price)");
-    let site = Living::of([("/", Reply::links(["/prose", "/shell"])), ("/prose", Reply::html(prose)), ("/shell", shell)]);
+    let site =
+        Living::of([("/", Reply::links(["/prose", "/shell"])), ("/prose", Reply::html(prose)), ("/shell", shell)]);
     let (user, crawl) = (with_browser(), format!("crawl {} --name x --render=auto --field price=#app", site.url("/")));
     site.put("/price", Reply::text("5"));
     assert_eq!(user.ok(&crawl).record(&site.url("/shell"))["fields"]["price"], "5");
@@ -82,7 +100,10 @@ fn the_automatic_mode_renders_only_shells_and_a_shell_is_never_taken_for_unchang
     site.put("/price", Reply::text("6"));
     assert_eq!(user.ok(&crawl).changes(), ["/ unchanged", "/prose unchanged", "/shell changed"]);
     assert_eq!(site.answers(), ["/ 304", "/price 200", "/prose 304", "/shell 200"]);
-    assert_eq!(user.ok(&format!("{crawl} --max-age 1h --with text")).record(&site.url("/shell"))["fields"]["price"], "6");
+    assert_eq!(
+        user.ok(&format!("{crawl} --max-age 1h --with text")).record(&site.url("/shell"))["fields"]["price"],
+        "6"
+    );
     assert_eq!(site.answers(), [""; 0]);
 }
 
@@ -100,7 +121,8 @@ fn a_page_reaches_no_server_that_no_seed_names() {
          Promise.all([...tries, socket]).then(ends => document.body.append(Object.assign(document.createElement('h1'), {{ textContent: ends.slice(0, 3) }})))"
     );
     let site = Site::of([("/", app(&script)), ("/bounce", Reply::redirect(302, &target))]);
-    let (user, crawl) = (with_browser(), format!("crawl {} --follow none --wait-for h1 --screenshot --field h=h1", site.url("/")));
+    let (user, crawl) =
+        (with_browser(), format!("crawl {} --follow none --wait-for h1 --screenshot --field h=h1", site.url("/")));
     assert_eq!(user.ok(&crawl).records()[0]["fields"]["h"], "shut,shut,shut");
     assert_eq!(other.hits().len(), 0);
     let allowed = user.ok(&format!("{crawl} --allow-private 127.0.0.1 --header 'X-Key: secret'"));
@@ -112,16 +134,23 @@ fn a_page_reaches_no_server_that_no_seed_names() {
 #[test]
 fn the_browser_has_the_crawls_cookies_headers_certificates_and_proxy() {
     let (site, certificate) = Site::serve_tls("site.test", |hit| match hit.path.as_str() {
-        "/" => app("document.cookie = 'by=script'; fetch('/api').then(() => app.innerHTML = '<a href=/next>n</a>')").header("Set-Cookie", "by-page=1"),
+        "/" => app("document.cookie = 'by=script'; fetch('/api').then(() => app.innerHTML = '<a href=/next>n</a>')")
+            .header("Set-Cookie", "by-page=1"),
         "/api" => Reply::text("ok").header("Set-Cookie", "by-api=1; HttpOnly"),
         "/next" => app("app.textContent = document.cookie"),
         _ => Reply::status(404),
     });
     let (user, proxy) = (with_browser(), Proxy::start(false));
     user.write("ca.pem", certificate);
-    let crawl = format!("crawl https://site.test:{}/ --render --delay 0 --retries 0 --resolve site.test=127.0.0.1 --field c=#app", site.port);
+    let crawl = format!(
+        "crawl https://site.test:{}/ --render --delay 0 --retries 0 --resolve site.test=127.0.0.1 --field c=#app",
+        site.port
+    );
     user.run(&crawl).expect(1, "tls: ");
-    let crawled = user.ok(&format!("{crawl} --ca-file ca.pem --header 'X-Key: k' --user-agent probe --proxy 127.0.0.1:{}", proxy.port));
+    let crawled = user.ok(&format!(
+        "{crawl} --ca-file ca.pem --header 'X-Key: k' --user-agent probe --proxy 127.0.0.1:{}",
+        proxy.port
+    ));
     assert!(!proxy.targets().is_empty());
     let hit = |path: &str| site.hits().into_iter().find(|hit| hit.path == path).unwrap();
     let cookies = |path| crate::support::sorted(hit(path).header("cookie").unwrap().split("; ").map(String::from));
@@ -145,7 +174,9 @@ fn a_page_script_gives_fields_and_a_screenshot_is_kept() {
 
 /// The living processes that have this in their command line.
 fn processes_with(mark: &str) -> Vec<Pid> {
-    let is_marked = |pid: &i32| fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| String::from_utf8_lossy(&line).contains(mark));
+    let is_marked = |pid: &i32| {
+        fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| String::from_utf8_lossy(&line).contains(mark))
+    };
     let pids = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     pids.filter(is_marked).map(Pid::from_raw).collect()
 }
@@ -190,14 +221,18 @@ fn on_a_cluster_pages_wait_for_a_worker_that_has_a_browser() {
     });
     let mut cluster = Cluster::start(1);
     cluster.user.run(&format!("inspect {} --render", site.url("/"))).expect(2, "--chromium");
-    let crawl = cluster.user.start(&format!("crawl {} --name x --render --per-domain 4 --field text=#app", site.url("/")));
-    wait_until("status says so", || cluster.user.run("status x").stdout.contains("waiting for a worker that has a browser"));
+    let crawl =
+        cluster.user.start(&format!("crawl {} --name x --render --per-domain 4 --field text=#app", site.url("/")));
+    wait_until("status says so", || {
+        cluster.user.run("status x").stdout.contains("waiting for a worker that has a browser")
+    });
     assert_eq!(cluster.user.ok(&format!("crawl {} --name plain", site.url("/"))).records().len(), 7);
     cluster.user = cluster.user.with_browser();
     let _worker = cluster.user.start_worker("");
     crawl.wait().expect(0, "rendered            7");
     for name in ["a", "b"] {
-        let crawled = cluster.user.ok(&format!("crawl {}?{name} --render --follow none --field text=#app", site.url("/0")));
+        let crawled =
+            cluster.user.ok(&format!("crawl {}?{name} --render --follow none --field text=#app", site.url("/0")));
         assert_eq!(crawled.records()[0]["fields"]["text"], "clean");
     }
 }

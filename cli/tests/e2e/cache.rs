@@ -104,7 +104,11 @@ fn skipping_cached_pages_leaves_the_indexes_and_what_is_new() {
 
 #[test]
 fn skipping_cached_pages_loses_none_that_failed_was_missing_or_was_left_queued() {
-    let site = Living::of([("/", Reply::links(["/soon", "/a"])), ("/a", Reply::links(["/b", "/c"])), ("/b", Reply::status(500))]);
+    let site = Living::of([
+        ("/", Reply::links(["/soon", "/a"])),
+        ("/a", Reply::links(["/b", "/c"])),
+        ("/b", Reply::status(500)),
+    ]);
     let (user, crawl) = (User::new(), format!("crawl {} --skip-cached --always-fetch / --retries 0", site.url("/")));
     assert_eq!(user.ok(&format!("{crawl} --max-pages 4")).paths(), ["/", "/a", "/b", "/soon"]);
     ["/soon", "/b", "/c"].into_iter().for_each(|path| site.put(path, Reply::leaf()));

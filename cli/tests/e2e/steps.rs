@@ -37,7 +37,10 @@ fn a_step_sets_fields_emits_rows_and_chooses_what_follows() {
         assert_eq!(first.record(&site.url("/shop/"))["rows"], json!([{"n": 1}, {"n": 2}]));
         assert_eq!(first.record(&site.url("/shop/keep"))["fields"]["h"], "KEEP");
         let table = user.read("out.csv");
-        assert!(table.contains(",h,n,price,from,") && table.contains(",250,shop,") && table.lines().count() == 7, "{table}");
+        assert!(
+            table.contains(",h,n,price,from,") && table.contains(",250,shop,") && table.lines().count() == 7,
+            "{table}"
+        );
         assert_eq!(sql("SELECT count(*) FROM records"), "5");
         assert_eq!(user.ok("why x http://elsewhere.test/ --json").json()["reason"], "scope");
 
@@ -69,13 +72,20 @@ fn a_changed_request_meets_robots_txt_like_any_other() {
             if (pathname == '/sneak') request.url = '/private';
         }",
     );
-    assert_eq!(user.ok(&format!("crawl {} --name x --step r.js --max-pages 3", site.url("/"))).paths(), ["/", "/a?full", "/search"]);
+    assert_eq!(
+        user.ok(&format!("crawl {} --name x --step r.js --max-pages 3", site.url("/"))).paths(),
+        ["/", "/a?full", "/search"]
+    );
     assert_eq!(site.fetched(), ["/", "/a?full", "/search"]);
     let search = site.hits().into_iter().find(|hit| hit.path == "/search").unwrap();
     assert_eq!((&*search.method, &*search.body, search.header("x-step")), ("POST", r#"{"q":"ships"}"#, Some("yes")));
     user.ok(&format!("crawl {} --name x --step r.js", site.url("/")));
     let because = |path| user.ok(&format!("why x {} --json", site.url(path))).json()["because"].to_string();
-    assert!(because("/drop").contains("r.js dropped it") && because("/sneak").contains("changed it to") && because("/private").contains("robots"));
+    assert!(
+        because("/drop").contains("r.js dropped it")
+            && because("/sneak").contains("changed it to")
+            && because("/private").contains("robots")
+    );
 }
 
 #[test]
@@ -106,11 +116,19 @@ fn a_faulty_step_fails_its_page_with_file_and_line_and_a_broken_one_starts_nothi
 
 #[test]
 fn a_step_may_come_before_extraction_or_be_native() {
-    let (site, user) = (Site::of([("/", Reply::of("application/json", r#"{"html": "<h1>Two words</h1>"}"#))]), User::new());
-    user.write("unwrap.js", "export function page(page) { page.body = page.json().html; page.contentType = 'text/html' }");
+    let (site, user) =
+        (Site::of([("/", Reply::of("application/json", r#"{"html": "<h1>Two words</h1>"}"#))]), User::new());
+    user.write(
+        "unwrap.js",
+        "export function page(page) { page.body = page.json().html; page.contentType = 'text/html' }",
+    );
     user.write("p.toml", "fields = { h = 'h1' }\nstep = ['unwrap.js', { use = 'extract' }, { use = 'word_count' }]");
     let crawl = format!("crawl {} --project p.toml", site.url("/"));
     user.run(&crawl).expect(2, "no step named word_count");
-    let own_build = Command::new(std::path::Path::new(env!("CARGO_BIN_EXE_trawlnet")).with_file_name("examples/native_step"));
-    assert_eq!(user.spawn(own_build, &crawl).wait().expect(0, "").records()[0]["fields"], json!({"h": "Two words", "words": 2}));
+    let own_build =
+        Command::new(std::path::Path::new(env!("CARGO_BIN_EXE_trawlnet")).with_file_name("examples/native_step"));
+    assert_eq!(
+        user.spawn(own_build, &crawl).wait().expect(0, "").records()[0]["fields"],
+        json!({"h": "Two words", "words": 2})
+    );
 }

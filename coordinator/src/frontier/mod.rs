@@ -247,7 +247,7 @@ impl Frontier {
             role,
             follows: None,
             past: None,
- data: None,
+            data: None,
         };
         tally.listings_queued += u64::from(queued.is_leading_listing());
         self.changes.enqueued.push(queued);

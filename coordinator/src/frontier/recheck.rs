@@ -17,7 +17,10 @@ impl Frontier {
     /// A list of seeds alone says what it wants.
     pub(super) fn has_yet_to_recheck(&self) -> bool {
         let (frontier, tally) = (self.run.spec().frontier(), self.run.tally());
-        frontier.follows_anything() && !frontier.leaves_unlinked && !tally.has_rechecked && (tally.unreached() > 0 || self.run.spec().cache().skips)
+        frontier.follows_anything()
+            && !frontier.leaves_unlinked
+            && !tally.has_rechecked
+            && (tally.unreached() > 0 || self.run.spec().cache().skips)
     }
 
     /// Nothing is fetched meanwhile, or which pages count as unlinked would depend on timing.
@@ -40,7 +43,9 @@ impl Frontier {
         pages.sort_unstable_by_key(|(place, _)| (place.run, place.position));
         for (_, page) in pages {
             let known = unlinked[&Fingerprint::of(&page.url)];
-            if !self.memory(store)?.would_skip(&page, &known, clock::unix_ms()) && let Some(offer) = self.offer_again(page.url, page.depth) {
+            if !self.memory(store)?.would_skip(&page, &known, clock::unix_ms())
+                && let Some(offer) = self.offer_again(page.url, page.depth)
+            {
                 self.tally().unlinked += 1;
                 self.consider(Fingerprint::of(&offer.url), offer, Recall::Never);
             }
@@ -59,7 +64,9 @@ impl Frontier {
             return self.take_up_leftovers(store, QueueKey { domain: DomainKey(i64::MIN), sequence: i64::MIN });
         };
         for (_, failed) in store.failed_records(last.id, from..from + STEP_BYTES)? {
-            if !failed.is_missing() && let Some(offer) = self.offer_again(failed.url, failed.depth) {
+            if !failed.is_missing()
+                && let Some(offer) = self.offer_again(failed.url, failed.depth)
+            {
                 self.offer(offer);
             }
         }
@@ -67,7 +74,9 @@ impl Frontier {
     }
 
     pub(super) fn take_up_leftovers(&mut self, store: &mut Store, after: QueueKey) -> Result<Review> {
-        let left = self.unfinished_business(store)?.map_or(Ok(Vec::new()), |last| store.queued_after(last.id, after, PAGES_PER_STEP))?;
+        let left = self
+            .unfinished_business(store)?
+            .map_or(Ok(Vec::new()), |last| store.queued_after(last.id, after, PAGES_PER_STEP))?;
         let next = left.last().map_or(Review::None, |last| Review::Leftovers(last.key));
         self.tally().has_rechecked = left.is_empty();
         for queued in left.into_iter().filter(|queued| !queued.role.is_sitemap()) {

@@ -19,7 +19,8 @@ impl Frontier {
 
     /// The URL is skipped, and any other that the step wants takes its place.
     pub fn withhold(&mut self, queued: Queued, Withheld { step, instead }: Withheld) {
-        let what = instead.as_ref().map_or_else(|| format!("{step} dropped it"), |url| format!("{step} changed it to {url}"));
+        let what =
+            instead.as_ref().map_or_else(|| format!("{step} dropped it"), |url| format!("{step} changed it to {url}"));
         let (url, rank, role, remark) = (queued.url.clone(), queued.rank, queued.role, self.inheritance(&queued.url));
         self.freed_places += 1;
         self.skip_queued(queued, &Reason::Step { what });

@@ -105,7 +105,9 @@ impl Memory {
                     (past.known, past.last) = (*known, known.page.and_then(|page| stored.remove(page.place())));
                     // A 304 would vouch for the page that another visitor got.
                     let is_ours = known.page.map_or(Ok(true), |page| self.is_same_visitor_as(page.run, run, store))?;
-                    past.last.iter_mut().for_each(|last| last.is_spent = !is_ours || self.policy.never_caches(&queued.url));
+                    past.last
+                        .iter_mut()
+                        .for_each(|last| last.is_spent = !is_ours || self.policy.never_caches(&queued.url));
                 }
             }
         }
@@ -125,7 +127,9 @@ impl Memory {
     }
 
     fn is_fresh(&self, url: &str, stored: &Stored, sighting: &Sighting, now_ms: i64) -> bool {
-        !self.policy.is_off() && !stored.version().is_never_cached && self.policy.is_fresh(url, stored.status, now_ms - sighting.at)
+        !self.policy.is_off()
+            && !stored.version().is_never_cached
+            && self.policy.is_fresh(url, stored.status, now_ms - sighting.at)
     }
 
     fn may_serve(

@@ -30,7 +30,8 @@ pub fn original_of(past: &Past) -> Option<Sighting> {
 /// Gives an answer that left out everything all but its body and extras, which nothing here reads.
 pub fn restore(answer: &mut Answer, original: Record) {
     let status = original.status();
-    let Record { redirect, content_type, size, title, fields, links, leads, nofollow, version, is_dropped, .. } = original;
+    let Record { redirect, content_type, size, title, fields, links, leads, nofollow, version, is_dropped, .. } =
+        original;
     *answer = Answer {
         status,
         redirect,
@@ -41,7 +42,8 @@ pub fn restore(answer: &mut Answer, original: Record) {
         links,
         leads,
         nofollow,
-        version, is_dropped,
+        version,
+        is_dropped,
         ..std::mem::take(answer)
     };
 }

@@ -66,7 +66,11 @@ impl Scheduler {
             return None;
         }
         let first_in_line = || with_work.map(|lane| lane.run).find(|run| runs[run].line.is_empty());
-        let opener = called_by.or_else(first_in_line).map(|run| Opener { run, may_overbook: self.is_underserved(run), needs_browser: self.needs_browser(key) });
+        let opener = called_by.or_else(first_in_line).map(|run| Opener {
+            run,
+            may_overbook: self.is_underserved(run),
+            needs_browser: self.needs_browser(key),
+        });
         if !self.take_seat(key) {
             return None;
         }

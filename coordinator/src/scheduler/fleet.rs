@@ -134,8 +134,9 @@ impl Fleet {
         needs_browser: bool,
         is_eligible: impl Fn(WorkerId) -> bool,
     ) -> Option<WorkerId> {
-        let candidates =
-            || self.workers.iter().filter(|&(&id, worker)| worker.has_room(may_overbook, needs_browser) && is_eligible(id));
+        let candidates = || {
+            self.workers.iter().filter(|&(&id, worker)| worker.has_room(may_overbook, needs_browser) && is_eligible(id))
+        };
         let (&id, _) = candidates()
             .find(|&(&id, _)| Some(id) == preferred && !self.is_overloaded(id, needs_browser))
             .or_else(|| candidates().min_by_key(|(_, worker)| (worker.fullness(), worker.last_pick)))?;

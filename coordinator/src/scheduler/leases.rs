@@ -95,8 +95,9 @@ impl Domain {
         while unplaced > 0
             && let Some(Opener { run, may_overbook, needs_browser }) = opener
             && (self.delay.is_zero() || self.leases.is_empty())
-            && let Some(worker) =
-                fleet.pick(self.last_worker, may_overbook, needs_browser, |id| self.leases.iter().all(|lease| lease.worker != id))
+            && let Some(worker) = fleet.pick(self.last_worker, may_overbook, needs_browser, |id| {
+                self.leases.iter().all(|lease| lease.worker != id)
+            })
         {
             let (delay, state) = (self.delay, LeaseState::Open);
             let mut lease = Lease { worker, run, slots: 0, delay, tasks: 0, load: 0, opened: now, served: 0, state };

@@ -251,7 +251,8 @@ impl Scheduler {
         while let Some((load, run, calls_left)) = turns.pop_front() {
             let share = &self.runs[&run];
             // A metered domain may be waiting only to top up a lease that it has.
-            let has_room = self.fleet.has_room(self.is_underserved(run), share.needs_browser) || share.is_metered() && share.granted > 0;
+            let has_room = self.fleet.has_room(self.is_underserved(run), share.needs_browser)
+                || share.is_metered() && share.granted > 0;
             if calls_left > 0
                 && has_room
                 && share.allowance(now) > 0

@@ -53,7 +53,9 @@ pub enum StoreError {
     Empty,
     #[error("a crawl or a coordinator is already running on it")]
     InUse,
-    #[error("an earlier release of trawlnet is running on it; use that one, or stop it so that this one can migrate it")]
+    #[error(
+        "an earlier release of trawlnet is running on it; use that one, or stop it so that this one can migrate it"
+    )]
     InUseByOlder,
     #[error("another coordinator has taken the lead")]
     Deposed,

@@ -83,7 +83,9 @@ impl Store {
             let mut from = Place { run: run.id, position: 0 };
             while let ref records @ [.., (last, ..)] = self.outcomes(from)?[..] {
                 let provenances = records.iter().map(|(.., record)| record.provenance());
-                let mut more = Vec::from_iter(provenances.flat_map(|provenance| [provenance.copy_of, provenance.body_from]).flatten());
+                let mut more = Vec::from_iter(
+                    provenances.flat_map(|provenance| [provenance.copy_of, provenance.body_from]).flatten(),
+                );
                 // Most runs point where the known pages do.
                 more.retain(|place| places[..of_known].binary_search_by_key(&order(place), order).is_err());
                 places.extend(more);

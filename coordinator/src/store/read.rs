@@ -82,7 +82,9 @@ impl Store {
 
     /// Of any domain, in order.
     pub fn queued_after(&mut self, run: RunId, after: QueueKey, limit: usize) -> Result<Vec<Queued>> {
-        let sql = format!("SELECT {QUEUED} FROM queue_{run} WHERE (domain, sequence) > ($1, $2) ORDER BY domain, sequence LIMIT $3");
+        let sql = format!(
+            "SELECT {QUEUED} FROM queue_{run} WHERE (domain, sequence) > ($1, $2) ORDER BY domain, sequence LIMIT $3"
+        );
         self.select(&sql, &row![after.domain.0, after.sequence, limit as i64], queued)
     }
 
@@ -206,7 +208,7 @@ fn queued(row: &mut Row) -> Result<Queued> {
         role: Role::of(row.take::<Option<i32>>()?.unwrap_or_default()),
         follows: None,
         past: None,
- data: None,
+        data: None,
     })
 }
 

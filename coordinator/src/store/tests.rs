@@ -35,7 +35,7 @@ fn queued(domain: i64, sequence: i64) -> Queued {
         role: Role::Feed,
         follows: None,
         past: None,
- data: None,
+        data: None,
     }
 }
 

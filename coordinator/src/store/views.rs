@@ -33,7 +33,9 @@ impl Store {
             })?;
             let query = |(id, name, number): (i64, String, u32)| {
                 let name = name.replace('\'', "''");
-                format!("SELECT CAST('{name}' AS TEXT) AS crawl, {number} AS run, {COLUMNS} FROM pages_{id} WHERE dropped IS NULL")
+                format!(
+                    "SELECT CAST('{name}' AS TEXT) AS crawl, {number} AS run, {COLUMNS} FROM pages_{id} WHERE dropped IS NULL"
+                )
             };
             let queries = Vec::from_iter(runs.into_iter().chain([Default::default()]).rev().map(query));
             let dialect = self.sql.dialect();

@@ -140,7 +140,12 @@ impl<T: Row> Sink<T> for Files {
         if screenshot.is_empty() {
             return Ok(());
         }
-        self.add(&Wish::for_page(&Url::parse(&record.url).map_err(io::Error::other)?, "png"), record, "image/png", &screenshot)
+        self.add(
+            &Wish::for_page(&Url::parse(&record.url).map_err(io::Error::other)?, "png"),
+            record,
+            "image/png",
+            &screenshot,
+        )
     }
 
     fn finish(self: Box<Self>) -> io::Result<()> {

@@ -71,7 +71,13 @@ pub struct Table<T> {
 impl<T: Row> Table<T> {
     fn plain(columns: Vec<Column<T>>) -> Self {
         let view = View::new(columns);
-        Self { nested: view.clone(), flat: view, zip_layout: Layout::Mirror, folder_layout: Layout::Mirror, selection: Selection::default() }
+        Self {
+            nested: view.clone(),
+            flat: view,
+            zip_layout: Layout::Mirror,
+            folder_layout: Layout::Mirror,
+            selection: Selection::default(),
+        }
     }
 }
 

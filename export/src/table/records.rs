@@ -60,7 +60,10 @@ pub fn built_in(spec: &Spec, chunk_size: u32) -> Vec<(Column<Record>, Offer)> {
         always(detail("fields", fields_of_pages(&extraction.fields))),
         (
             extra("rows", |extras| Cell::json(extras.rows.as_deref())),
-            Offer::only(!extraction.steps.is_empty() || extraction.fields.iter().any(|field| field.is_of_rows), "a rule that has rows"),
+            Offer::only(
+                !extraction.steps.is_empty() || extraction.fields.iter().any(|field| field.is_of_rows),
+                "a rule that has rows",
+            ),
         ),
         always(column!("change", Text, |page| page.change().name().map(|name| Cell::Text(name.into())))),
         (column!("source", Text, |page| Cell::Text(page.provenance().source().name().into())), Offer::OnRequest),

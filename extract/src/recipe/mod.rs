@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use self::columns::Column;
-pub use self::render::Render;
 use self::forms::{OneOrMany, Written, one_or_many};
+pub use self::render::Render;
 pub(crate) use self::tables::{DecimalMark, DownloadTable, FieldTable};
 pub use self::tables::{Download, Field};
 use crate::select::Selector;
@@ -95,7 +95,11 @@ pub(crate) struct Carry {
 
 /// A glob or a list of them, as a rule's `match` is written.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-pub struct Globs(#[serde(deserialize_with = "globs")] #[schemars(with = "OneOrMany<String>")] pub Vec<String>);
+pub struct Globs(
+    #[serde(deserialize_with = "globs")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub Vec<String>,
+);
 
 /// An empty list would read as "no page" and mean "every page".
 fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {

@@ -26,7 +26,11 @@ impl Tools {
             return Answer { is_changed: !(is_file && has_same_marks), ..answer };
         }
         if new.digest == old.digest {
-            if !new.has_headers && !new.is_rendered && *old == (Version { gist: old.gist, ..new.clone() }) {
+            if !last.is_spent
+                && !new.has_headers
+                && !new.is_rendered
+                && *old == (Version { gist: old.gist, ..new.clone() })
+            {
                 return Answer { source: answer.source, reuse: Reuse::All.into(), ..Answer::default() };
             } else if last.has_body {
                 answer.leave_out_body();

@@ -17,7 +17,8 @@ pub fn found_in(page: &Page) -> (Vec<Field>, bool) {
             let is_untyped = items.iter().all(Value::is_null);
             let is_number = !is_untyped && items.iter().all(|item| item.is_number() || item.is_null());
             has_value |= !is_untyped;
-            Field { name, is_number, is_untyped, is_list: value.is_array(), is_of_pages: !is_of_rows, is_of_rows }.join(&mut fields);
+            Field { name, is_number, is_untyped, is_list: value.is_array(), is_of_pages: !is_of_rows, is_of_rows }
+                .join(&mut fields);
             fields.truncate(2 * MAX_FIELDS);
         }
     }

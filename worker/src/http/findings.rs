@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header::SET_COOKIE};
 use prost::Message;
 use serde_json::Value;
-use trawlnet_extract::{Extractor, FileLink, Media, Recipe, Response, Wanted, stylesheet_assets, text_sketch};
+use trawlnet_extract::{Extractor, FileLink, Media, Recipe, Wanted, stylesheet_assets, text_sketch};
 use trawlnet_proto::{Added, Answer, Carried, Download, Extras, Failure, Fill, Leads, Record, Spec};
 use trawlnet_shared::{glob::UrlPatterns, packed};
 use trawlnet_steps::{Extract, Page, Step, StepError};
@@ -38,29 +38,19 @@ impl Rules {
 
 /// The step that projects know as `extract`.
 struct BuiltIn {
-    for_success: Extract,
-    /// An error page gives its title, but its links and fields are not the site's content.
-    for_errors: Extractor,
+    of_html: Extract,
     keeps_assets: bool,
 }
 
 impl Step for BuiltIn {
     fn page(&self, page: &mut Page) -> Result<(), StepError> {
-        let (content_type, body) = (page.content_type.as_deref(), page.body());
-        let response = Response { url: &page.url, content_type, refresh: None, body };
-        let is_style = || content_type.is_some_and(|media| media.to_ascii_lowercase().starts_with("text/css"));
-        match (200..300).contains(&page.status) {
-            true if self.keeps_assets && is_style() => {
-                let assets = stylesheet_assets(&response).map_err(StepError::TooComplex)?;
-                page.found.downloads.extend(assets.into_iter().map(|url| FileLink { url, name: String::new(), row: 0 }));
-            }
-            true => self.for_success.page(page)?,
-            false if Media::of(content_type, body) == Media::Html => {
-                page.found.title = self.for_errors.extract(&response, None).map_err(StepError::TooComplex)?.title;
-            }
-            false => {}
+        let is_style =
+            || page.content_type.as_ref().is_some_and(|media| media.to_ascii_lowercase().starts_with("text/css"));
+        if self.keeps_assets && (200..300).contains(&page.status) && is_style() {
+            let assets = stylesheet_assets(&page.response())?;
+            page.found.downloads.extend(assets.into_iter().map(|url| FileLink { url, name: String::new(), row: 0 }));
         }
-        Ok(())
+        self.of_html.page(page)
     }
 }
 
@@ -78,10 +68,10 @@ impl Findings {
         };
         let rules = Arc::new(Rules(recipe.rule.iter().map(|rule| UrlPatterns::new(&rule.patterns)).collect()));
         let (extractor, shared) = (Extractor::new(recipe, wanted)?, rules.clone());
-        let builds_dom = [None].into_iter().chain((0..rules.0.len()).map(Some)).map(|rule| extractor.builds_dom(rule)).collect();
+        let builds_dom =
+            [None].into_iter().chain((0..rules.0.len()).map(Some)).map(|rule| extractor.builds_dom(rule)).collect();
         let built_in = BuiltIn {
-            for_success: Extract::new(extractor, move |url| shared.first_for(url)),
-            for_errors: Extractor::new(Recipe::default(), Wanted::default())?,
+            of_html: Extract::new(extractor, move |url| shared.first_for(url)),
             keeps_assets: extraction.with_assets,
         };
         Ok(Self {
@@ -123,7 +113,8 @@ impl Findings {
         });
         version.fills = page.found.fills.iter().map(|fill| Fill { sought: fill.sought, found: fill.found }).collect();
         let leads = Some(self.take_leads(&mut page)).filter(|leads| *leads != Leads::default());
-        let trawlnet_extract::Page { mut title, nofollow, links, fields, rows, meta, text, markdown, simhash, .. } = page.found;
+        let trawlnet_extract::Page { mut title, nofollow, links, fields, rows, meta, text, markdown, simhash, .. } =
+            page.found;
         title.iter_mut().for_each(|title| title.truncate(title.floor_char_boundary(MAX_TITLE_BYTES)));
         let extras = Extras { rows, meta, text, markdown, simhash, screenshot, returned, headers: Bytes::new() };
         Ok(Answer {
@@ -144,8 +135,15 @@ impl Findings {
             chosen: found.chosen.as_deref().map(packed::pack_links),
             next: std::mem::take(&mut found.next),
             carried: found.carried.drain(..).map(|(url, fields)| Carried { url, fields }).collect(),
-            downloads: found.downloads.drain(..).map(|FileLink { url, name, row }| Download { url, name, row }).collect(),
-            added: added.drain(..).map(|added| Added { url: added.url, data: added.data, is_next: added.is_next }).collect(),
+            downloads: found
+                .downloads
+                .drain(..)
+                .map(|FileLink { url, name, row }| Download { url, name, row })
+                .collect(),
+            added: added
+                .drain(..)
+                .map(|added| Added { url: added.url, data: added.data, is_next: added.is_next })
+                .collect(),
             ..Leads::default()
         }
     }
@@ -185,5 +183,6 @@ fn fields_of_script(returned: &str) -> Option<String> {
 fn gist_of_fields(page: &trawlnet_extract::Page, has_value: bool) -> Option<u64> {
     let carried = page.carried.iter().flat_map(|(url, fields)| [url, fields]);
     let texts = page.fields.iter().chain(&page.rows).chain(carried);
-    (has_value || !page.carried.is_empty()).then(|| texts.fold(0, |digest, text| xxh3_64_with_seed(text.as_bytes(), digest)))
+    (has_value || !page.carried.is_empty())
+        .then(|| texts.fold(0, |digest, text| xxh3_64_with_seed(text.as_bytes(), digest)))
 }

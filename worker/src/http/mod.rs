@@ -149,7 +149,14 @@ impl Fetcher {
         let jar = jar.filter(|_| self.0.as_ref().is_ok_and(|tools| tools.browser.is_some())).cloned();
         async move {
             let (started, outcome) = (Instant::now(), Outcome { task: task.id, ..Outcome::default() });
-            let mut job = Job { task, cookies, jar, wanted: None, on_sent, fetched: Fetched { outcome, is_robots, ..Fetched::default() } };
+            let mut job = Job {
+                task,
+                cookies,
+                jar,
+                wanted: None,
+                on_sent,
+                fetched: Fetched { outcome, is_robots, ..Fetched::default() },
+            };
             job.fetched.outcome.fetched_at = unix_ms();
             let attempt = async { self.0.as_ref().map_err(Clone::clone)?.route(url?, &mut job).await };
             // A fault in a parser must cost one URL, not the worker.
@@ -175,7 +182,9 @@ impl Fetcher {
 impl Tools {
     /// The rarer ways are boxed, so that a plain request does not pay for their size.
     async fn route(self: &Arc<Self>, url: Url, job: &mut Job) -> Result<outcome::Result, Failure> {
-        if self.reader.findings.steps.have_request_hooks() && !matches!(job.task.purpose(), Purpose::Robots | Purpose::Sitemap) {
+        if self.reader.findings.steps.have_request_hooks()
+            && !matches!(job.task.purpose(), Purpose::Robots | Purpose::Sitemap)
+        {
             let (url, task) = (url.clone(), job.task.clone());
             match Box::pin(self.reader.on_a_core(move |reader| reader.findings.steps.on_request(url, &task))).await? {
                 Ok(wanted) => job.wanted = Some(wanted.into()),
@@ -207,8 +216,11 @@ impl Tools {
     async fn exchange(self: &Arc<Self>, url: Url, via: Option<Via<'_>>, job: &mut Job) -> Result<Answer, Failure> {
         let (client, began) = (self.client.for_origin(&url, via, &self.machine)?, Instant::now());
         let mut request = self.requests.build(url, &job.task, job.cookies.as_deref(), job.wanted.as_deref());
-        let is_personal = request.headers().keys().any(|name| name != http::header::REFERER) || request.method() != http::Method::GET;
-        let last = job.task.last.as_deref().filter(|last| !last.is_spent && request.method() == http::Method::GET && self.reader.could_use(last, &job.task));
+        let is_personal =
+            request.headers().keys().any(|name| name != http::header::REFERER) || request.method() != http::Method::GET;
+        let last = job.task.last.as_deref().filter(|last| {
+            !last.is_spent && request.method() == http::Method::GET && self.reader.could_use(last, &job.task)
+        });
         let asked_about = last.filter(|last| version::ask_if_changed(last.version(), request.headers_mut()));
         *request.body_mut() = match job.wanted.as_ref().and_then(|wanted| wanted.body.clone()) {
             // The pacer then counts from the task's end.

@@ -51,6 +51,8 @@ pub struct Whole {
     pub screenshot: Bytes,
 }
 
+// Nearly every page is done, and should not pay for a box.
+#[allow(clippy::large_enum_variant)]
 pub enum Read<'r> {
     Done(Answer),
     /// Under that plan.
@@ -112,7 +114,9 @@ impl PageReader {
     pub fn could_use(&self, stored: &Stored, task: &Task) -> bool {
         let version = stored.version();
         self.has_read(stored, task)
-            || stored.has_body && version.has_headers >= self.findings.keeps_headers && version.rendering == self.rendering_for(task)
+            || stored.has_body
+                && version.has_headers >= self.findings.keeps_headers
+                && version.rendering == self.rendering_for(task)
     }
 
     fn keeps(&self, media: Media, answer: &Answer, purpose: Purpose) -> bool {
@@ -146,7 +150,10 @@ impl PageReader {
                 Ok(None) => {}
                 // A file that was only looked into has answered all the same.
                 Err(_) if purpose == Purpose::Page && media == Some(Media::Other) && !keeps_other => {
-                    return Ok(Read::Done(Answer { size: headers::declared_length(download.response.headers()), ..answer }));
+                    return Ok(Read::Done(Answer {
+                        size: headers::declared_length(download.response.headers()),
+                        ..answer
+                    }));
                 }
                 Err(failure) => return Err(failure),
             }
@@ -176,7 +183,8 @@ impl PageReader {
             let body = body::decode(&raw, &headers, reader.max_body, true)?;
             Ok(Whole { url, headers, body, purpose, data, returned: None, screenshot: Bytes::new() })
         };
-        let may_render = answer.is_success() && purpose != Purpose::Download && media.is_none_or(|media| media == Media::Html);
+        let may_render =
+            answer.is_success() && purpose != Purpose::Download && media.is_none_or(|media| media == Media::Html);
         if let Some(plan) = self.plans.for_rule(rule).filter(|_| may_render) {
             let (is_auto, content_type) = (plan.mode() == RenderMode::Auto, answer.content_type.clone());
             let sort = move |reader: &Self| {
@@ -222,7 +230,8 @@ impl PageReader {
     pub fn reread(&self, record: &Record, task: &Task) -> Result<Answer, Failure> {
         let Version { etag, last_modified, refresh, is_private, is_rendered, .. } = record.version().clone();
         let forbids_following = record.version.as_ref().map_or(record.nofollow, |version| version.forbids_following);
-        let version = Version { etag, last_modified, refresh, forbids_following, is_private, is_rendered, ..Version::default() };
+        let version =
+            Version { etag, last_modified, refresh, forbids_following, is_private, is_rendered, ..Version::default() };
         let (purpose, data) = (task.purpose(), task.data.clone());
         let (Extras { returned, screenshot, .. }, headers) = match record.version().has_headers || is_rendered {
             true => findings::unpack(record).map_err(Failure::needing_fetch)?,

@@ -20,7 +20,12 @@ const PATIENCE_FOR_NOWHERE: Duration = Duration::from_secs(5);
 const PROXY_AUTHENTICATION_REQUIRED: u32 = 407;
 
 impl Tools {
-    pub(super) async fn through_own(self: &Arc<Self>, pool: &Arc<ProxyPool>, url: Url, job: &mut Job) -> Result<Answer, Failure> {
+    pub(super) async fn through_own(
+        self: &Arc<Self>,
+        pool: &Arc<ProxyPool>,
+        url: Url,
+        job: &mut Job,
+    ) -> Result<Answer, Failure> {
         // The pacer then counts from the task's end, which is after whichever request reached the site.
         job.on_sent = None;
         loop {

@@ -28,7 +28,13 @@ impl Requests {
     }
 
     /// `wanted` is the request as steps have left it, if there are any.
-    pub fn build(&self, url: Url, task: &Task, cookies: Option<&str>, wanted: Option<&trawlnet_steps::Request>) -> Request {
+    pub fn build(
+        &self,
+        url: Url,
+        task: &Task,
+        cookies: Option<&str>,
+        wanted: Option<&trawlnet_steps::Request>,
+    ) -> Request {
         let mut request = Request::new(wanted.map_or(Method::GET, |wanted| wanted.method.clone()), url);
         if let Some(value) = cookies.and_then(|cookies| HeaderValue::from_bytes(cookies.as_bytes()).ok()) {
             request.headers_mut().insert(COOKIE, value);

@@ -18,7 +18,10 @@ type Maker = dyn Fn(&Value) -> Result<Box<dyn Step>, String> + Send + Sync;
 static NATIVE: LazyLock<RwLock<HashMap<String, Arc<Maker>>>> = LazyLock::new(RwLock::default);
 
 /// Lets projects name a native step, as `use = "NAME"`. It is made once for each run, from the project's `args`.
-pub fn register_step<S: Step + 'static>(name: &str, make: impl Fn(&Value) -> Result<S, String> + Send + Sync + 'static) {
+pub fn register_step<S: Step + 'static>(
+    name: &str,
+    make: impl Fn(&Value) -> Result<S, String> + Send + Sync + 'static,
+) {
     let make = move |args: &Value| Ok(Box::new(make(args)?) as Box<dyn Step>);
     NATIVE.write().expect("no panic holds it").insert(name.into(), Arc::new(make));
 }

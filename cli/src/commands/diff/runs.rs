@@ -81,7 +81,9 @@ pub async fn compare<'r>(history: &'r History, from: Option<&Run>) -> Result<Com
 
 fn change_since(from: &Run, was_there: bool, record: &Record, run: &Run) -> Change {
     match (was_there, record.is_page()) {
-        (_, true) if record.change() == Change::Unchanged && record.last_changed_in(run) <= from.number => Change::Unchanged,
+        (_, true) if record.change() == Change::Unchanged && record.last_changed_in(run) <= from.number => {
+            Change::Unchanged
+        }
         (false, true) if record.change() == Change::Changed && from.number + 1 == run.number => Change::Changed,
         (false, true) => Change::New,
         (true, true) => Change::Changed,

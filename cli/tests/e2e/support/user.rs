@@ -27,7 +27,8 @@ impl User {
 
     /// Chromium is where `scripts/test` has put it.
     pub fn with_browser(mut self) -> Self {
-        self.environment.extend(["PATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
+        self.environment
+            .extend(["PATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
         self
     }
 
@@ -82,10 +83,6 @@ pub struct Process {
 impl Process {
     pub fn input(&mut self) -> ChildStdin {
         self.child.stdin.take().unwrap()
-    }
-
-    pub fn id(&self) -> u32 {
-        self.child.id()
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -61,7 +61,8 @@ impl Tools {
         job.fetched.cookies_from = (!outcome.set_cookies.is_empty()).then(|| page.url.clone());
         answer.content_type = Some("text/html; charset=utf-8".into());
         page.headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("text/html; charset=utf-8"));
-        (page.body, page.returned, page.screenshot) = (with_base(html, &url, &page.url).into(), returned, screenshot.unwrap_or_default());
+        (page.body, page.returned, page.screenshot) =
+            (with_base(html, &url, &page.url).into(), returned, screenshot.unwrap_or_default());
         self.reader.on_a_core(move |reader| reader.read_whole(answer, page)).await
     }
 }
@@ -89,7 +90,8 @@ fn for_browser(cookie: &Cookie) -> Option<trawlnet_browser::Cookie> {
 
 /// An app that has moved to another route by itself means its relative links to start from there.
 fn with_base(mut html: String, now_at: &Url, fetched: &Url) -> String {
-    let (now_at, head) = (&now_at[..Position::AfterQuery], html.find("<head").and_then(|at| Some(at + html[at..].find('>')? + 1)));
+    let (now_at, head) =
+        (&now_at[..Position::AfterQuery], html.find("<head").and_then(|at| Some(at + html[at..].find('>')? + 1)));
     if let Some(at) = head.filter(|_| now_at != fetched.as_str() && !html.contains("<base ")) {
         html.insert_str(at, &format!("<base href=\"{}\">", now_at.replace('&', "&amp;").replace('"', "&quot;")));
     }

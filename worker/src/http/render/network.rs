@@ -39,7 +39,8 @@ pub struct PageNetwork {
 
 impl PageNetwork {
     pub(in crate::http) fn new(tools: Arc<Tools>, page: &Url, trust: Trust, via: Option<Via>) -> Self {
-        let (origin, domain, via) = (page.origin(), DomainKey::of(page.as_str()), via.map(|(at, proxy)| (at, proxy.clone())));
+        let (origin, domain, via) =
+            (page.origin(), DomainKey::of(page.as_str()), via.map(|(at, proxy)| (at, proxy.clone())));
         Self { tools, origin, domain, trust, via, pause_ms: 0.into(), was_personal: false.into() }
     }
 
@@ -61,11 +62,14 @@ impl PageNetwork {
 
     async fn exchange(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, Failure> {
         let (Tools { client, machine, requests, reader, .. }, (head, content)) = (&*self.tools, request.into_parts());
-        let url = Url::parse(&head.uri.to_string()).ok().and_then(fetchable).ok_or_else(|| refusal("it is not http"))?;
+        let url =
+            Url::parse(&head.uri.to_string()).ok().and_then(fetchable).ok_or_else(|| refusal("it is not http"))?;
         let (trust, domain) = (self.check(&url)?, DomainKey::of(url.as_str()));
         // The worker's own proxies may be for other hosts than the page's.
         let via = match (&self.via, client.proxies.is_empty()) {
-            (via, true) => machine.options.proxies.pool_for(&url).map(|pool| pool.like(via.as_ref().map(|(_, proxy)| proxy))),
+            (via, true) => {
+                machine.options.proxies.pool_for(&url).map(|pool| pool.like(via.as_ref().map(|(_, proxy)| proxy)))
+            }
             (via, false) => via.as_ref().map(|(at, proxy)| (*at, proxy)),
         };
         if via.is_some() {
@@ -88,11 +92,15 @@ impl PageNetwork {
         let (mut loan, budget) = (Loan::default(), Default::default());
         let mut download = Download::new(response, began, client.timeout, &budget, &mut loan);
         let is_whole = download.read_whole(reader.max_body).await?;
-        let decoded = is_whole.then(|| body::decode(&download.take(), download.response.headers(), reader.max_body, true));
+        let decoded =
+            is_whole.then(|| body::decode(&download.take(), download.response.headers(), reader.max_body, true));
         let decoded = decoded.transpose()?.filter(|body| body.len() <= reader.max_body);
         let mut response = http::Response::new(decoded.ok_or_else(|| failure::too_large(reader.max_body))?);
-        (*response.status_mut(), *response.headers_mut()) = (download.response.status(), std::mem::take(download.response.headers_mut()));
-        [CONTENT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING].into_iter().for_each(|name| _ = response.headers_mut().remove(name));
+        (*response.status_mut(), *response.headers_mut()) =
+            (download.response.status(), std::mem::take(download.response.headers_mut()));
+        [CONTENT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING]
+            .into_iter()
+            .for_each(|name| _ = response.headers_mut().remove(name));
         Ok(response)
     }
 
