@@ -23,7 +23,7 @@ return {
     [exported, args] = [namespace, parse(json)];
     const hooks = { request: lineOf("request"), page: lineOf("page") };
     if (hooks.request || hooks.page) return hooks;
-    throw new TypeError('the step exports neither "request" nor "page"; write: export function page(page, args) { … }');
+    throw new TypeError('the step exports neither "request" nor "page"; write: export function page(page) { … }');
   },
   request: () => exported.request(new Request((current = { save: saveRequest })), args),
   page: () => exported.page(new Page((current = { save: savePage })), args),

@@ -108,7 +108,7 @@ class Page {
   }
 
   dropLinks(predicate) {
-    if (typeof predicate !== "function") throw new TypeError("dropLinks takes a function, such as url => url.endsWith('.pdf')");
+    if (typeof predicate !== "function") throw new TypeError("dropLinks takes a function of a URL");
     host.drop_links(lines(this.#host.followed_links()).filter((url) => predicate(url)).join("\n"));
   }
 

@@ -68,7 +68,7 @@ class URL {
   #params;
 
   static {
-    const parts = ["origin", "protocol", "username", "password", "host", "hostname", "port", "pathname", "search", "hash"];
+    const parts = "origin protocol username password host hostname port pathname search hash".split(" ");
     for (const part of parts) {
       Object.defineProperty(this.prototype, part, {
         get() { return host.url_part(this.#href, part); },
