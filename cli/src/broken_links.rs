@@ -33,9 +33,9 @@ pub async fn write(client: &Client, run: &Run, target: Target) -> Result<(u64, V
         while let Some(page) = linking.next().await? {
             let dropped = &run.spec().frontier().dropped_parameters;
             let lines = page.iter().flat_map(|record| batch.lines_for(record, dropped)).collect();
-            output = output.write(lines, Vec::new()).await?;
+            output = output.write(lines, Vec::new()).await?.0;
         }
-        output = output.write(batch.unlinked(), Vec::new()).await?;
+        output = output.write(batch.unlinked(), Vec::new()).await?.0;
     }
     Ok((count, output.finish(run.tally().succeeded > 0).await?))
 }

@@ -11,7 +11,7 @@ use trawlnet_coordinator::Service;
 use trawlnet_proto::{
     AddSeedsRequest, ChangeRequest, Channel, Dialer, ExplainRequest, Explanation, FinishRequest, MAX_MESSAGE_BYTES,
     PruneReply, PruneRequest, ReadKnownReply, ReadKnownRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
-    ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest, control_client::ControlClient,
+    ReadSkipsRequest, Run, StartRequest, StatusReply, StatusRequest, SteerRequest, control_client::ControlClient,
     control_server::Control, explain,
 };
 
@@ -40,8 +40,9 @@ pub struct Client {
 macro_rules! calls {
     ($($call:ident: $request:ty => $reply:ty,)*) => {$(
         pub async fn $call(&self, request: $request) -> Result<$reply> {
-            self.persist(async |server| {
-                let request = Request::new(Clone::clone(&request));
+            let request = &request;
+            self.persist(|server| async move {
+                let request = Request::new(Clone::clone(request));
                 let reply = match server {
                     Server::Local(service) => service.$call(request).await,
                     Server::Remote { control, .. } => control.clone().$call(request).await,
@@ -78,6 +79,7 @@ impl Client {
         add_seeds: AddSeedsRequest => Run,
         read_records: ReadRecordsRequest => ReadRecordsReply,
         read_skips: ReadSkipsRequest => ReadSkipsReply,
+        steer: SteerRequest => Run,
         finish: FinishRequest => Run,
         change: ChangeRequest => Run,
         status: StatusRequest => StatusReply,
@@ -100,7 +102,10 @@ impl Client {
         if runs.is_empty() { Err(no_such_crawl(name)) } else { Ok(runs) }
     }
 
-    async fn persist<T>(&self, call: impl AsyncFn(&Server) -> std::result::Result<T, Status>) -> Result<T> {
+    async fn persist<'s, T, F: Future<Output = std::result::Result<T, Status>>>(
+        &'s self,
+        call: impl Fn(&'s Server) -> F,
+    ) -> Result<T> {
         let (began, mut has_warned, mut has_met_standby, mut attempts) = (Instant::now(), false, false, 0);
         loop {
             let server = &self.servers[self.failures.load(Relaxed) % self.servers.len()];
@@ -125,7 +130,7 @@ impl Client {
                 };
                 // A standby that answers will lead soon.
                 if !self.has_had_answer.load(Relaxed) && (!has_met_standby || began.elapsed() > PATIENCE + FAILOVER) {
-                    return Err(Error::Failed(trouble));
+                    return Err(Error::Unavailable(trouble));
                 } else if !std::mem::replace(&mut has_warned, true) {
                     tracing::warn!("{trouble}; trying again");
                 }

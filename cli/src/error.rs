@@ -1,35 +1,50 @@
-//! Why a command ended early. Each reads as one line, with the cause and the fix.
-
-use std::process::ExitCode;
+//! Why a crawl or a command ended early.
 
 use clap::error::ErrorKind;
 use tonic::{Code, Status};
 use trawlnet_export::OutputError;
 
+/// The result of anything here that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Each reads as one line, with the cause and the fix. A page that fails is no error, but an [`Event`](crate::Event).
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
-    /// The command must be changed.
+    /// An option, a seed or a selector must be changed.
     #[error("{0}")]
     Usage(String),
+    /// The database or the coordinator cannot be used.
     #[error("{0}")]
-    Failed(String),
+    Unavailable(String),
+    /// An output cannot be written.
+    #[error("{0}")]
+    Output(String),
+    /// The run has paused by itself, as at `max_errors`. The same crawl again resumes it.
+    #[error("{0}")]
+    Paused(String),
+    /// Someone else has cancelled the run.
+    #[error("{0}")]
+    Cancelled(String),
+    /// The command got a signal to stop.
     #[error("interrupted; {0}")]
     Interrupted(String),
+    /// Anything else.
+    #[error("{0}")]
+    Failed(String),
 }
 
 impl Error {
-    pub fn exit_code(&self) -> ExitCode {
-        ExitCode::from(match self {
-            Self::Failed(_) => 1,
+    pub(crate) fn exit_code(&self) -> u8 {
+        match self {
             Self::Usage(_) => 2,
             Self::Interrupted(_) => 130,
-        })
+            _ => 1,
+        }
     }
 
     /// Help and the version are printed here, and end the process.
-    pub fn of_arguments(error: clap::Error) -> Self {
+    pub(crate) fn of_arguments(error: clap::Error) -> Self {
         if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
             error.exit();
         }
@@ -54,6 +69,6 @@ impl From<Status> for Error {
 
 impl From<OutputError> for Error {
     fn from(error: OutputError) -> Self {
-        if error.is_usage() { Self::Usage(error.to_string()) } else { Self::Failed(error.to_string()) }
+        if error.is_usage() { Self::Usage(error.to_string()) } else { Self::Output(error.to_string()) }
     }
 }

@@ -7,11 +7,16 @@ use trawlnet_export::Needs;
 use trawlnet_proto::{ReadRecordsReply, ReadRecordsRequest, Record, Run};
 
 use crate::{
-    client::Client, error::Result, machine::blocking, options::RecordFilter, outputs::Outputs,
+    client::Client,
+    error::{Error, Result},
+    machine::blocking,
+    options::RecordFilter,
+    outputs::Outputs,
     reextraction::Reextraction,
 };
 
-/// A reader that has caught up lets records gather, because one large read is cheaper than many small.
+/// A reader that has caught up lets records gather, because one large read is cheaper than many small. Early in a
+/// run it waits less, so that a short one is not held up.
 const POLL_EVERY: Duration = Duration::from_millis(20);
 
 /// Pages through a run's records, from the first.
@@ -29,14 +34,23 @@ pub struct Records<'c> {
     /// As the first record was read.
     late_notes: u64,
     unwritten: Vec<Record>,
+    /// What has been written and not yet taken, for a reader that wants it too.
+    passed_on: Option<Vec<Record>>,
+    began: Instant,
     next_poll: Option<Instant>,
 }
 
 impl<'c> Records<'c> {
     /// With `wait`, `copy_to` waits a moment for a new record where there is none.
     pub fn new(client: &'c Client, run: &Run, needs: Needs, filter: RecordFilter, wait: bool) -> Self {
-        let request =
-            ReadRecordsRequest { run: run.id, cursor: 0, with_links: needs.links, with_bodies: needs.bodies, wait };
+        let request = ReadRecordsRequest {
+            run: run.id,
+            cursor: 0,
+            with_links: needs.links,
+            with_bodies: needs.bodies,
+            wait,
+            sitemaps_read: None,
+        };
         Self {
             client,
             request,
@@ -48,6 +62,8 @@ impl<'c> Records<'c> {
             withdrawn: run.tally().withdrawn,
             late_notes: run.tally().late_notes,
             unwritten: Vec::new(),
+            passed_on: None,
+            began: Instant::now(),
             next_poll: None,
         }
     }
@@ -58,17 +74,32 @@ impl<'c> Records<'c> {
         self
     }
 
-    /// Reads no record until the run has stopped.
-    pub async fn hold_back(&self, mut inspect: impl FnMut(&ReadRecordsReply)) -> Result<()> {
+    /// The records are kept for `take` too, with their links and bodies, and so are the run's kept sitemaps if wanted.
+    pub fn passing_on(mut self, with_sitemaps: bool) -> Self {
+        (self.request.with_links, self.request.with_bodies) = (true, true);
+        (self.request.sitemaps_read, self.passed_on) = (with_sitemaps.then_some(0), Some(Vec::new()));
+        self
+    }
+
+    pub fn take(&mut self) -> Vec<Record> {
+        self.passed_on.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Records and sitemaps that have been written or left out.
+    pub fn done_with(&self) -> u64 {
+        self.read - self.unwritten.len() as u64 + self.request.sitemaps_read()
+    }
+
+    pub fn has_all_of(&self, run: &Run) -> bool {
+        self.read >= run.tally().records
+            && self.request.sitemaps_read.is_none_or(|read| read >= run.tally().sitemaps_kept)
+    }
+
+    /// Waits a moment, and reads no record.
+    pub async fn glance(&self) -> Result<ReadRecordsReply> {
         const PAST_THE_END: u64 = 1 << 62;
-        loop {
-            let reply = self.client.read_records(ReadRecordsRequest { cursor: PAST_THE_END, ..self.request }).await?;
-            inspect(&reply);
-            if reply.run().has_stopped() {
-                return Ok(());
-            }
-            sleep(POLL_EVERY).await;
-        }
+        sleep(POLL_EVERY).await;
+        self.client.read_records(ReadRecordsRequest { cursor: PAST_THE_END, sitemaps_read: None, ..self.request }).await
     }
 
     /// Takes one page to the outputs. If a retry has withdrawn records, they start again instead.
@@ -77,7 +108,7 @@ impl<'c> Records<'c> {
         outputs: Outputs<Record>,
         inspect: impl FnOnce(&ReadRecordsReply),
     ) -> Result<(Outputs<Record>, Run)> {
-        if let Some(next_poll) = self.next_poll {
+        if let Some(next_poll) = self.next_poll.filter(|&due| due > Instant::now()) {
             sleep_until(next_poll).await;
         }
         let (asked, written_before) = (Instant::now(), self.read > 0);
@@ -85,7 +116,14 @@ impl<'c> Records<'c> {
         let (outputs, reply) = tokio::try_join!(self.flush(outputs), reading)?;
         inspect(&reply);
         let run = reply.run.unwrap_or_default();
+        self.request.sitemaps_read.iter_mut().for_each(|read| *read += reply.sitemaps.len() as u64);
+        self.passed_on.iter_mut().zip([reply.sitemaps]).for_each(|(passed_on, sitemaps)| passed_on.extend(sitemaps));
         if std::mem::replace(&mut self.withdrawn, run.tally().withdrawn) != self.withdrawn && written_before {
+            if self.passed_on.is_some() {
+                return Err(Error::Failed(
+                    "a retry has taken back records that were read; start the crawl again".into(),
+                ));
+            }
             return Ok((self.restart(outputs)?, run));
         }
         if !written_before {
@@ -93,7 +131,8 @@ impl<'c> Records<'c> {
         }
         self.request.cursor = reply.cursor;
         self.read += reply.records.len() as u64;
-        self.next_poll = (self.read >= run.tally().records).then(|| asked + POLL_EVERY);
+        let rest = if run.tally().queued == 0 { Duration::ZERO } else { POLL_EVERY.min(self.began.elapsed() / 16) };
+        self.next_poll = (self.read >= run.tally().records).then(|| asked + rest);
         // A reader that is behind writes one page while it reads the next.
         self.unwritten = reply.records;
         match self.next_poll {
@@ -111,7 +150,7 @@ impl<'c> Records<'c> {
         if !is_stale || outputs.is_empty() {
             return Ok(outputs);
         }
-        self.request.wait = false;
+        (self.request.wait, self.request.sitemaps_read, self.passed_on) = (false, None, None);
         let outputs = self.restart(outputs)?;
         self.copy_all(outputs, run).await
     }
@@ -160,7 +199,9 @@ impl<'c> Records<'c> {
         self.bodiless +=
             rows.iter().filter(|record| self.request.with_bodies && record.succeeded() && record.lacks_body()).count()
                 as u64;
-        outputs.write(rows, files).await
+        let (outputs, mut rows) = outputs.write(rows, files).await?;
+        self.passed_on.iter_mut().for_each(|passed_on| passed_on.append(&mut rows));
+        Ok(outputs)
     }
 }
 

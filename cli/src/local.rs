@@ -41,14 +41,17 @@ impl LocalCluster {
     }
 
     /// Completes only if a fault of ours ends one of the two.
-    pub async fn failure(&self) -> Error {
-        tokio::select! {
-            () = self.coordinator.handle().ended() => {}
-            () = self.mode.closed() => {}
+    pub fn failure(&self) -> impl Future<Output = Error> + Send + use<> {
+        let (coordinator, mode) = (self.coordinator.handle(), self.mode.clone());
+        async move {
+            tokio::select! {
+                () = coordinator.ended() => {}
+                () = mode.closed() => {}
+            }
+            Error::Failed(
+                "trawlnet failed; please report it. Nothing is lost, and the same command resumes the crawl".into(),
+            )
         }
-        Error::Failed(
-            "trawlnet failed; please report it. Nothing is lost, and the same command resumes the crawl".into(),
-        )
     }
 
     /// Commits every page that has been fetched, and abandons the requests in flight.

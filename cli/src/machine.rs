@@ -1,8 +1,8 @@
 //! What this machine allows: threads, descriptors and signals.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle, Runtime};
 use trawlnet_proto::Spec;
 use trawlnet_worker::{Options, Proxies};
 
@@ -21,18 +21,26 @@ static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallel
 static DESCRIPTORS: LazyLock<u64> = LazyLock::new(|| rlimit::increase_nofile_limit(1 << 20).unwrap_or(1024));
 
 /// Apart from the first, because threads that share cheap requests spend more on waking each other than they gain.
-static SECOND_RUNTIME: LazyLock<Option<Runtime>> = LazyLock::new(|| {
-    Builder::new_multi_thread()
-        .worker_threads(Some(*CORES / 2).filter(|&threads| threads > 0)?)
-        .enable_all()
-        .build()
-        .ok()
-});
+fn second_runtime() -> Option<Handle> {
+    // With its process, since a fork has none of its threads.
+    static SECOND: Mutex<Option<(u32, &Runtime)>> = Mutex::new(None);
+    let (mut second, process) = (SECOND.lock().expect("no panic holds it"), std::process::id());
+    if second.is_none_or(|(owner, _)| owner != process) {
+        let threads = Some(*CORES / 2).filter(|&threads| threads > 0)?;
+        *second = Some((
+            process,
+            Box::leak(Builder::new_multi_thread().worker_threads(threads).enable_all().build().ok()?.into()),
+        ));
+    }
+    second.map(|(_, runtime)| runtime.handle().clone())
+}
 
 pub fn cores() -> usize {
     *CORES
 }
 
+/// A runtime that suits crawls in this process: it has threads for half the cores.
+///
 /// The other cores go to the store, to TLS, to large pages and to the kernel's side of the network.
 pub fn runtime() -> Result<Runtime> {
     LazyLock::force(&DESCRIPTORS);
@@ -50,25 +58,27 @@ pub fn worker(concurrency: Option<u32>) -> Options {
     }
     let concurrency = concurrency.unwrap_or(256 * (*CORES).min(8) as u32).min(most);
     let connections = spare.saturating_sub(2 * concurrency).min(MAX_CONNECTIONS.max(2 * concurrency)) as usize;
-    let second_runtime = SECOND_RUNTIME.as_ref().map(|runtime| runtime.handle().clone());
     Options {
         concurrency,
         connections,
         allow_private: None,
         name_servers: Vec::new(),
         proxies: Proxies::default(),
-        second_runtime,
+        second_runtime: second_runtime(),
         browser: None,
     }
 }
 
-/// For one crawl in this process, with the environment's proxies unless the crawl has its own.
+/// For crawls in this process. What this one does not need may be missing, but is there for the next if it can be.
 pub fn worker_for(spec: &Spec, concurrency: Option<u32>, browser: &BrowserOptions) -> Result<Options> {
-    let proxies = match spec.access().proxies.is_empty() {
-        true => Proxies::new(Vec::new(), *spec.pace().proxy_limits()).map_err(Error::Usage)?,
-        false => Proxies::default(),
+    let proxies = match Proxies::new(Vec::new(), *spec.pace().proxy_limits()) {
+        Err(problem) if spec.access().proxies.is_empty() => return Err(Error::Usage(problem)),
+        of_environment => of_environment.unwrap_or_default(),
     };
-    let browser = spec.extraction().rendering.as_ref().map(|_| browser.browser()).transpose().map_err(Error::Usage)?;
+    let browser = match browser.browser() {
+        Err(problem) if spec.extraction().rendering.is_some() => return Err(Error::Usage(problem)),
+        found => found.ok(),
+    };
     Ok(Options { proxies, browser, ..worker(concurrency) })
 }
 

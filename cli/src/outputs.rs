@@ -101,10 +101,10 @@ impl<T: Row + Send + 'static> Outputs<T> {
         self.0.iter().fold(Needs::default(), |all, (output, _)| all | output.needs())
     }
 
-    /// The `files` go only to outputs that hold files.
-    pub async fn write(mut self, rows: Vec<T>, files: Vec<T>) -> Result<Self> {
-        if rows.is_empty() && files.is_empty() {
-            return Ok(self);
+    /// The `files` go only to outputs that hold files. The rows are given back.
+    pub async fn write(mut self, rows: Vec<T>, files: Vec<T>) -> Result<(Self, Vec<T>)> {
+        if rows.is_empty() && files.is_empty() || self.0.is_empty() {
+            return Ok((self, rows));
         }
         blocking(move || {
             for (output, holds_files) in &mut self.0 {
@@ -113,7 +113,7 @@ impl<T: Row + Send + 'static> Outputs<T> {
                     output.write(&files)?;
                 }
             }
-            Ok(self)
+            Ok((self, rows))
         })
         .await
     }

@@ -55,6 +55,11 @@ pub enum Place {
 }
 
 impl PlaceOptions {
+    /// Whether a flag names one.
+    pub fn is_given(&self) -> bool {
+        self.db.is_some() || self.coordinator.is_some()
+    }
+
     /// Either flag overrides both variables.
     pub fn resolve(self) -> Result<Place> {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
@@ -110,7 +115,7 @@ pub fn no_such_crawl(name: &str) -> Error {
 }
 
 pub fn unusable(location: &Location, error: StoreError) -> Error {
-    Error::Failed(format!("cannot use the database {location}: {error}"))
+    Error::Unavailable(format!("cannot use the database {location}: {error}"))
 }
 
 async fn open(location: Location) -> Result<Client> {

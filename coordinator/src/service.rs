@@ -9,7 +9,7 @@ use trawlnet_bodies::{Bucket, BucketError};
 use trawlnet_proto::{
     Action, AddSeedsRequest, ChangeRequest, ExplainRequest, Explanation, FinishRequest, PruneReply, PruneRequest,
     ReadKnownReply, ReadKnownRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply, ReadSkipsRequest, Record,
-    Run, RunState, Seed, StartRequest, StatusReply, StatusRequest, control_server::Control, unix_ms,
+    Run, RunState, Seed, StartRequest, StatusReply, StatusRequest, SteerRequest, control_server::Control, unix_ms,
 };
 use trawlnet_shared::{identity::Fingerprint, spec, urls};
 use url::Url;
@@ -92,7 +92,9 @@ impl Service {
                     memory::compare_carried(&mut records, store)?;
                 }
             }
-            Ok(ReadRecordsReply { records, cursor, run: Some(run), workers })
+            let sitemaps = request.sitemaps_read.filter(|&read| read < run.tally().sitemaps_kept);
+            let sitemaps = sitemaps.map_or(Ok(Vec::new()), |read| store.sitemaps(run.id, read))?;
+            Ok(ReadRecordsReply { records, cursor, run: Some(run), workers, sitemaps })
         });
         let mut reply = reading.await?;
         restore_bodies(&mut reply.records).await.map(|()| reply)
@@ -129,7 +131,9 @@ impl Control for Service {
         let run = self.ask_engine(|reply| Event::Start(request.into(), reply)).await?;
         let id = run.get_ref().id;
         self.read(move |store| Ok(memory::prepare(id, unix_ms(), store)?)).await?;
-        self.refresh_views().await;
+        if !self.database.is_temporary() {
+            self.refresh_views().await;
+        }
         Ok(run)
     }
 
@@ -146,7 +150,7 @@ impl Control for Service {
         };
         engine.committed.mark_unchanged();
         let reply = self.records(request).await?;
-        if !reply.records.is_empty() || !reply.run().is_open() {
+        if !reply.records.is_empty() || !reply.sitemaps.is_empty() || !reply.run().is_open() {
             return Ok(Response::new(reply));
         }
         if !engine.sessions.is_leading() {
@@ -165,6 +169,17 @@ impl Control for Service {
         });
         let (keys, skips): (Vec<_>, _) = skips.await?.into_iter().unzip();
         Ok(Response::new(ReadSkipsReply { skips, cursor: keys.last().unwrap_or(&after).0.to_vec().into() }))
+    }
+
+    async fn steer(&self, request: Request<SteerRequest>) -> Answer<Run> {
+        let mut request = request.into_inner();
+        for added in request.additions.iter_mut().map(|addition| addition.added.get_or_insert_default()) {
+            let url = Url::parse(&added.url).ok().and_then(urls::fetchable);
+            added.url = url
+                .ok_or_else(|| Status::invalid_argument("an added URL is not an absolute http or https one"))?
+                .into();
+        }
+        self.ask_engine(|reply| Event::Steer(request, reply)).await
     }
 
     async fn finish(&self, request: Request<FinishRequest>) -> Answer<Run> {

@@ -3,21 +3,13 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, to_writer};
-use trawlnet_proto::Record;
 
 use crate::{
-    Row, Table,
+    Needs, Row, Table,
     format::Sink,
     stream::{BUFFER_BYTES, Stream},
     table::{Cell, View},
 };
-
-/// The record's line, without the line feed.
-pub fn record_json(table: &Table<Record>, record: &Record) -> io::Result<String> {
-    let mut line = Vec::new();
-    Objects::new(table).write(record, &mut line)?;
-    String::from_utf8(line).map_err(io::Error::other)
-}
 
 pub struct Jsonl<T> {
     objects: Objects<T>,
@@ -50,19 +42,26 @@ impl<T: Row> Sink<T> for Jsonl<T> {
     }
 }
 
-struct Objects<T> {
+/// Writes rows as JSON objects.
+pub struct Objects<T> {
     view: View<T>,
     /// Each column's name, quoted and with its colon.
     keys: Vec<String>,
 }
 
 impl<T: Row> Objects<T> {
-    fn new(table: &Table<T>) -> Self {
+    pub fn new(table: &Table<T>) -> Self {
         let keys = table.nested.columns.iter().map(|column| format!("{}:", Value::from(&*column.name))).collect();
         Self { view: table.nested.clone(), keys }
     }
 
-    fn write(&self, row: &T, line: &mut Vec<u8>) -> io::Result<()> {
+    /// What must be read from the store for them.
+    pub fn needs(&self) -> Needs {
+        self.view.needs()
+    }
+
+    /// With no line feed.
+    pub fn write(&self, row: &T, line: &mut Vec<u8>) -> io::Result<()> {
         self.view.lines(row, |cells| {
             let present = self.keys.iter().zip(cells).filter(|(_, cell)| !matches!(cell, Cell::Absent));
             write_between(b"{}", present, line, |(key, cell), line| {

@@ -6,7 +6,7 @@ use crate::{
     error::{Error, Result},
     machine::blocking,
     place::{Place, PlaceOptions, default_path},
-    seeds::{Given, parse_typed},
+    seeds::parse_added,
     summary::counted,
     terminal::say,
 };
@@ -42,24 +42,18 @@ pub struct Subject {
 
 impl Change {
     pub async fn run(self) -> Result<()> {
-        let (action, Subject { name, place }, urls) = match self {
+        let (action, Subject { name, place }, seeds) = match self {
             Self::Pause(subject) => (Action::Pause, subject, Vec::new()),
             Self::Resume(subject) => (Action::Resume, subject, Vec::new()),
             Self::Cancel(subject) => (Action::Cancel, subject, Vec::new()),
             Self::Retry(subject) => (Action::Retry, subject, Vec::new()),
-            Self::Add { subject, urls } => (Action::Add, subject, parse_typed(&urls)?),
+            Self::Add { subject, urls } => (Action::Add, subject, parse_added(&urls)?),
             Self::Delete(subject) => (Action::Delete, subject, Vec::new()),
         };
-        if urls.iter().any(|Given { url, .. }| !url.username().is_empty() || url.password().is_some()) {
-            return Err(Error::Usage(
-                "an added URL cannot bring a login; give that to `trawlnet crawl` with --header".into(),
-            ));
-        }
         let place = place.resolve()?;
         let has_own_file = matches!(place, Place::Folder);
         let client = place.client(&name).await?;
         let before = client.existing_run(&name).await?;
-        let seeds = urls.into_iter().map(Given::into_seed).collect();
         let after = client.change(ChangeRequest { name: name.clone(), action: action.into(), seeds }).await?;
         let store = client.status(StatusRequest::default()).await?;
         let is_waiting = after.state() == RunState::Running && !store.is_led;

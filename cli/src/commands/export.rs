@@ -82,6 +82,6 @@ async fn write_skips(client: &Client, run: &Run, claim: Claim) -> Result<u64> {
         }
         reply.skips.retain(|skip| filter.urls.admit(&skip.url));
         written += reply.skips.len() as u64;
-        (outputs, cursor) = (outputs.write(reply.skips, Vec::new()).await?, reply.cursor);
+        (outputs, cursor) = (outputs.write(reply.skips, Vec::new()).await?.0, reply.cursor);
     }
 }

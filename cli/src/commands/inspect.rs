@@ -2,7 +2,7 @@ use std::{fmt::Write, path::PathBuf};
 
 use clap::Args;
 use serde_json::{Value, json};
-use trawlnet_export::{Needs, Selection, Table, record_json};
+use trawlnet_export::{Needs, Objects, Selection, Table};
 use trawlnet_proto::{Seed, Spec};
 
 use crate::{
@@ -52,8 +52,10 @@ impl Inspect {
         inspector.import(&self.options.access.cookies().map_err(Error::Usage)?);
         let found = inspector.inspect(page.url, is_seed).await;
 
-        let record = found.record.as_ref().map(|record| Ok(serde_json::from_str(&record_json(&table, record)?)?));
-        let record = record.transpose().map_err(|error: std::io::Error| Error::Failed(error.to_string()))?;
+        let mut line = Vec::new();
+        let written = found.record.iter().try_for_each(|record| Objects::new(&table).write(record, &mut line));
+        let record =
+            written.map(|()| serde_json::from_slice(&line).ok()).map_err(|error| Error::Failed(error.to_string()))?;
         let rules = &self.options.keep.recipe.rule;
         let rule = found.rule.map(|at| json!({"number": at + 1, "match": rules[at].patterns}));
         let report = to_json(&found, record.unwrap_or_default(), rule.unwrap_or_default());

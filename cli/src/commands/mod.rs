@@ -13,18 +13,29 @@ mod status;
 mod why;
 mod worker;
 
-use clap::{Args, Subcommand};
+use std::{ffi::OsString, path::PathBuf};
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::{
-    error::Result,
+    error::{Error, Result},
     machine,
+    options::CrawlFlags,
     project::{self, Project},
     terminal,
 };
 
+/// A fast, polite web crawler that loses nothing, on a laptop or a cluster.
+#[derive(Parser)]
+#[command(name = "trawlnet", version, after_help = "Example:\n  trawlnet crawl https://docs.example/ -o pages.jsonl")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
-    Crawl(Box<crawl::Crawl>),
+    Crawl(Box<CrawlFlags>),
     Inspect(Box<inspect::Inspect>),
     Status(status::Status),
     Export(export::Export),
@@ -46,19 +57,32 @@ pub enum Command {
 }
 
 pub fn crawl_definition() -> clap::Command {
-    let mut definition = crawl::Crawl::augment_args(clap::Command::new("crawl"));
+    let mut definition = CrawlFlags::augment_args(clap::Command::new("crawl"));
     definition.build();
     definition
 }
 
 impl Command {
+    /// With a project file, the arguments are read again with its flags among them.
+    pub fn parse(mut arguments: Vec<OsString>) -> Result<Self> {
+        let mut definition = Arguments::command();
+        let mut given = definition.try_get_matches_from_mut(&arguments).map_err(Error::of_arguments)?;
+        let mut project = Project::default();
+        if let Some((name, flags)) = given.subcommand()
+            && let Ok(Some(path)) = flags.try_get_one::<PathBuf>("project")
+        {
+            project = Project::read(path, &crawl_definition())?;
+            arguments
+                .splice(2..2, project.arguments(definition.find_subcommand(name).expect("it was just parsed"), flags));
+            given = definition.try_get_matches_from(arguments).map_err(Error::of_arguments)?;
+        }
+        Ok(Arguments::from_arg_matches(&given).map_err(Error::of_arguments)?.command.with(project))
+    }
+
     /// Takes in the parts of a project file that are no flags.
-    pub fn with(mut self, mut project: Project) -> Self {
+    fn with(mut self, mut project: Project) -> Self {
         match &mut self {
-            Self::Crawl(crawl) => {
-                project.complete(&mut crawl.options.keep, &mut crawl.options.bodies);
-                crawl.add_default_seeds(project.urls);
-            }
+            Self::Crawl(flags) => flags.complete(project),
             Self::Inspect(inspect) => {
                 project.complete(&mut inspect.options.keep, &mut inspect.options.bodies);
                 inspect.seeds = project.urls;
@@ -74,7 +98,7 @@ impl Command {
         let runtime = machine::runtime()?;
         let result = runtime.block_on(async {
             match self {
-                Self::Crawl(command) => command.run().await,
+                Self::Crawl(flags) => crawl::run(*flags).await,
                 Self::Inspect(command) => command.run().await,
                 Self::Schema => terminal::print(format_args!("{:#}", project::schema(&crawl_definition()))),
                 Self::Types => terminal::write_out(trawlnet_steps::TYPES.as_bytes()),

@@ -97,6 +97,11 @@ impl Crawl {
         let (run, state) = (&self.run, summary::why_stopped(&self.run).unwrap_or_else(|| self.state.clone()));
         let state =
             if summary::waits_for_browser(run) { "waiting for a worker that has a browser".into() } else { state };
+        let state = if run.state() == RunState::Running && run.tally().awaits_client && self.state == "running" {
+            "waiting for the program that reads it".into()
+        } else {
+            state
+        };
         let records = summary::counted(run.tally().records, "record");
         format!(
             "{}, run {}: {state}, with {records} in {}{}",

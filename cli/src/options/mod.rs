@@ -4,6 +4,7 @@ mod access;
 mod browser;
 mod cache;
 mod cookies;
+mod crawl;
 mod keep;
 mod output;
 mod routes;
@@ -25,6 +26,7 @@ pub use access::basic_login;
 pub use browser::BrowserOptions;
 use browser::RenderOptions;
 use cache::CacheOptions;
+pub use crawl::CrawlFlags;
 pub use keep::{BodyOptions, KeepOptions, Wish};
 pub use output::{OutputOptions, RecordFilter};
 pub use routes::Routes;
@@ -202,6 +204,7 @@ impl CrawlOptions {
             ignores_robots: self.ignore_robots,
             leaves_folder: self.keep.recipe.chooses_links(),
             checks_external: self.check_external,
+            is_manual: false,
             leaves_unlinked: self.no_recheck,
             max_depth: self.max_depth,
             max_pages: self.max_pages,

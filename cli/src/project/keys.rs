@@ -16,40 +16,36 @@ pub fn flags(crawl: &Command) -> impl Iterator<Item = (String, &Arg)> {
     named.filter(|(key, _)| !["project", "help"].contains(&key.as_str()))
 }
 
-#[derive(Clone, Copy)]
 pub struct Keys<'a> {
     pub crawl: &'a Command,
     /// Paths are relative to it.
     pub folder: &'a Path,
+    /// What they are added to.
+    pub project: &'a mut Project,
 }
 
 impl<'de> DeserializeSeed<'de> for Keys<'_> {
-    type Value = Project;
+    type Value = ();
 
-    fn deserialize<D: Deserializer<'de>>(self, file: D) -> Result<Project, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, file: D) -> Result<(), D::Error> {
         file.deserialize_map(self)
     }
 }
 
 impl<'de> Visitor<'de> for Keys<'_> {
-    type Value = Project;
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an object with keys such as `seeds`")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Project, A::Error> {
-        let (mut project, mut seen) = (Project::default(), Vec::new());
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let (project, mut seen) = (self.project, Vec::new());
         let known = Vec::from_iter(flags(self.crawl).map(|(key, _)| key).chain(OWN_KEYS.map(String::from)));
         while let Some(key) = map.next_key_seed(Key { known: &known, seen: &seen })? {
             match flags(self.crawl).find(|(name, _)| *name == key) {
                 Some((_, flag)) => {
-                    map.next_value_seed(Values {
-                        flag,
-                        folder: self.folder,
-                        project: &mut project,
-                        is_in_list: false,
-                    })?;
+                    map.next_value_seed(Values { flag, folder: self.folder, project, is_in_list: false })?;
                 }
                 None if key == "fields" => project.recipe.fields = map.next_value()?,
                 None if key == "rule" => project.recipe.rule = map.next_value()?,
@@ -57,7 +53,7 @@ impl<'de> Visitor<'de> for Keys<'_> {
             }
             seen.push(key);
         }
-        Ok(project)
+        Ok(())
     }
 }
 

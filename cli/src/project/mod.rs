@@ -8,12 +8,13 @@ use std::{ffi::OsString, io::Read, path::Path};
 
 use clap::{Arg, ArgMatches, Command, parser::ValueSource};
 use serde::de::DeserializeSeed;
+use serde_json::{Map, Value, json};
 use trawlnet_extract::Recipe;
 
 use crate::{
     error::{Error, Result},
     lines,
-    options::{BodyOptions, KeepOptions, StepOptions, Wish},
+    options::{BodyOptions, CrawlOptions, KeepOptions, StepOptions, Wish},
     values,
 };
 pub use schema::schema;
@@ -40,12 +41,13 @@ impl Project {
             ..=MAX_BYTES => {}
             _ => return Err(Error::Usage(format!("{name} is over 16 MiB; keep long lists in files of their own"))),
         }
-        let keys = keys::Keys { crawl, folder: path.parent().unwrap_or(Path::new("")) };
+        let mut project = Self::default();
+        let keys = keys::Keys { crawl, folder: path.parent().unwrap_or(Path::new("")), project: &mut project };
         let read = match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
             true => from_json(&text, keys),
             false => from_toml(&text, keys),
         };
-        let project = read.map_err(|(line, problem)| {
+        read.map_err(|(line, problem)| {
             let hint = hint(text.lines().nth(line.saturating_sub(1)).unwrap_or_default(), &problem);
             Error::Usage(format!("{name}, line {line}: {}{hint}", keys::with_suggestion(&problem)))
         })?;
@@ -61,6 +63,46 @@ impl Project {
         Ok(project)
     }
 
+    /// The library's options, which are a project's keys.
+    pub fn of_options(options: &Map<String, Value>, crawl: &Command) -> Result<Self> {
+        let mut project = Self::default();
+        for (key, value) in options {
+            let keys = keys::Keys { crawl, folder: Path::new(""), project: &mut project };
+            keys.deserialize(json!({key: value})).map_err(|problem| {
+                match keys::with_suggestion(&problem.to_string()) {
+                    named if named.contains(&format!("`{key}`")) => {
+                        Error::Usage(named.replace("unknown key", "unknown option"))
+                    }
+                    problem => Error::Usage(format!("`{key}`: {problem}")),
+                }
+            })?;
+        }
+        let mut patterns = project.recipe.rule.iter().flat_map(|rule| &rule.patterns);
+        patterns.try_for_each(|pattern| {
+            values::glob(pattern)
+                .map(drop)
+                .map_err(|problem| Error::Usage(format!("`rule` matches {pattern:?}, but {problem}")))
+        })?;
+        Ok(project)
+    }
+
+    pub fn flags(&self) -> impl Iterator<Item = OsString> {
+        self.flags.iter().map(argument)
+    }
+
+    /// Puts what no flag can say in the place of what the options have, where it says anything.
+    pub fn overrule(self, options: &mut CrawlOptions) {
+        fn replace<T>(old: &mut Vec<T>, new: Vec<T>) {
+            if !new.is_empty() {
+                *old = new;
+            }
+        }
+        replace(&mut options.keep.recipe.rule, self.recipe.rule);
+        replace(&mut options.keep.step, self.steps);
+        replace(&mut options.bodies.download, self.downloads);
+        options.keep.recipe.fields.extend(self.recipe.fields);
+    }
+
     /// Its flags, less those that the command does not have, or whose place a given one takes.
     pub fn arguments(&self, command: &Command, given: &ArgMatches) -> Vec<OsString> {
         let is_given = |flag: &&Arg| given.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
@@ -68,11 +110,10 @@ impl Project {
         let has_seeds = given.iter().any(|flag| ["urls", "seeds"].contains(&flag.get_id().as_str()));
         let rules_out = |one: &Arg, other: &Arg| one == other || command.get_arg_conflicts_with(one).contains(&other);
         let mut arguments = Vec::new();
-        for (long, value) in self.flags.iter().filter(|(long, _)| !(has_seeds && long == "seeds")) {
+        for entry @ (long, _) in self.flags.iter().filter(|(long, _)| !(has_seeds && long == "seeds")) {
             let Some(flag) = command.get_arguments().find(|flag| flag.get_long() == Some(long)) else { continue };
             if !given.iter().any(|other| rules_out(flag, other) || rules_out(other, flag)) {
-                let value = value.iter().flat_map(|value| ["=".as_ref(), value.as_os_str()]);
-                arguments.push(["--".as_ref(), long.as_ref()].into_iter().chain(value).collect());
+                arguments.push(argument(entry));
             }
         }
         arguments
@@ -88,6 +129,11 @@ impl Project {
             bodies.download = std::mem::take(&mut self.downloads);
         }
     }
+}
+
+fn argument((long, value): &(String, Option<OsString>)) -> OsString {
+    let value = value.iter().flat_map(|value| ["=".as_ref(), value.as_os_str()]);
+    ["--".as_ref(), long.as_ref()].into_iter().chain(value).collect()
 }
 
 /// For the slips that a parser describes in its own terms.
@@ -106,16 +152,16 @@ fn hint(line: &str, problem: &str) -> &'static str {
 /// A line's number, and what is wrong there.
 type Fault = (usize, String);
 
-fn from_json(text: &str, keys: keys::Keys) -> std::result::Result<Project, Fault> {
+fn from_json(text: &str, keys: keys::Keys) -> std::result::Result<(), Fault> {
     let mut json = serde_json::Deserializer::from_str(text);
-    keys.deserialize(&mut json).and_then(|project| json.end().map(|()| project)).map_err(|error| {
+    keys.deserialize(&mut json).and_then(|()| json.end()).map_err(|error| {
         let words = error.to_string();
         (error.line(), words.rsplit_once(" at line ").map_or(&*words, |(problem, _)| problem).into())
     })
 }
 
 /// The library's own message would quote the line, which may hold a secret.
-fn from_toml(text: &str, keys: keys::Keys) -> std::result::Result<Project, Fault> {
+fn from_toml(text: &str, keys: keys::Keys) -> std::result::Result<(), Fault> {
     toml::Deserializer::parse(text).and_then(|toml| keys.deserialize(toml)).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
         (1 + memchr::memchr_iter(b'\n', before).count(), error.message().replace('\n', "; "))

@@ -73,6 +73,17 @@ pub fn parse_typed(seeds: &[String]) -> Result<Vec<Given>> {
     seeds.iter().map(parse).collect()
 }
 
+/// For a run that has started.
+pub fn parse_added(urls: &[String]) -> Result<Vec<Seed>> {
+    let seeds = parse_typed(urls)?;
+    if seeds.iter().any(|Given { url, .. }| !url.username().is_empty() || url.password().is_some()) {
+        return Err(Error::Usage(
+            "an added URL cannot bring a login; give that to `trawlnet crawl` with --header".into(),
+        ));
+    }
+    Ok(seeds.into_iter().map(Given::into_seed).collect())
+}
+
 impl Seeds {
     /// Returns once there is a first seed.
     pub async fn open(typed: &[String], file: Option<&Path>, url_column: Option<UrlColumn>) -> Result<Self> {

@@ -24,7 +24,9 @@ use std::{
 
 use tokio::sync::{mpsc::UnboundedSender, oneshot, watch};
 use tonic::Status;
-use trawlnet_proto::{AddSeedsRequest, ChangeRequest, FinishRequest, Hello, Orders, Report, Run, StartRequest};
+use trawlnet_proto::{
+    AddSeedsRequest, ChangeRequest, FinishRequest, Hello, Orders, Report, Run, StartRequest, SteerRequest,
+};
 
 use crate::{
     scheduler::WorkerId,
@@ -49,6 +51,7 @@ pub enum Event {
     Report(WorkerId, Report),
     Start(Box<StartRequest>, Reply),
     AddSeeds(AddSeedsRequest, Reply),
+    Steer(SteerRequest, Reply),
     Finish(FinishRequest, Reply),
     Change(ChangeRequest, Reply),
     Stop,

@@ -1,11 +1,18 @@
 //! A run's life as `crawl` drives it. The outer error is the store's; the inner one is the caller's.
 
 use tonic::Status;
-use trawlnet_proto::{AddSeedsRequest, Extraction, FinishRequest, Run, RunState, Spec, StartRequest, Tally};
+use trawlnet_proto::{
+    AddSeedsRequest, Extraction, FinishRequest, Run, RunState, Spec, StartRequest, SteerRequest, Tally,
+};
 use trawlnet_shared::{scope::MAX_ROOTS, spec};
 
 use super::{Answer, Duty, Reply, term::Term};
-use crate::{clock, run::LiveRun, service::no_such_run, store::Result};
+use crate::{
+    clock,
+    run::LiveRun,
+    service::no_such_run,
+    store::{Result, RunId},
+};
 
 impl Term {
     pub fn start(&mut self, mut request: StartRequest) -> Result<Answer> {
@@ -25,6 +32,7 @@ impl Term {
     }
 
     fn resume(&mut self, mut run: Run, request: StartRequest) -> Result<Answer> {
+        run.tally.get_or_insert_default().serve(&request);
         let spec = request.spec.unwrap_or_default();
         let changed = spec::fixed_changes(run.spec(), &spec);
         if !changed.is_empty() {
@@ -60,11 +68,13 @@ impl Term {
             format!("{}/{}/{number}-{:016x}", bucket.trim_end_matches('/'), request.name, fastrand::u64(..))
         };
         let bucket = self.office.bucket.as_ref().map(folder).unwrap_or_default();
+        let mut tally = Tally { detached: request.detached, ..Tally::default() };
+        tally.serve(&request);
         let mut run = Run {
             name: request.name,
             number,
             started_at: clock::unix_ms(),
-            tally: Some(Tally { detached: request.detached, ..Tally::default() }),
+            tally: Some(tally),
             spec: request.spec.map(|spec| Spec { bucket, ..spec }),
             ..Run::default()
         };
@@ -81,8 +91,7 @@ impl Term {
     }
 
     pub fn add_seeds(&mut self, request: AddSeedsRequest, reply: Reply) -> Result<()> {
-        let run = self.runs.get(&request.run).map(|live| Ok(Some(live.run().clone())));
-        let answer = match run.unwrap_or_else(|| self.leadership.store.run(request.run))? {
+        let answer = match self.current(request.run)? {
             None => Err(no_such_run()),
             // The last call was repeated, or another client has sent the same list.
             Some(run) if !run.is_open() || run.tally().seeding_closed => self.commit().map(|()| Ok(run))?,
@@ -100,6 +109,21 @@ impl Term {
         };
         reply.send(answer).ok();
         Ok(())
+    }
+
+    pub fn steer(&mut self, request: SteerRequest, reply: Reply) -> Result<()> {
+        match self.current(request.run)? {
+            Some(run) if run.is_open() => {
+                self.waiters.push((run.id, reply));
+                self.activate(run)?.frontier.steer(request);
+            }
+            ended => _ = reply.send(ended.ok_or_else(no_such_run)),
+        }
+        Ok(())
+    }
+
+    fn current(&mut self, run: RunId) -> Result<Option<Run>> {
+        self.runs.get(&run).map_or_else(|| self.leadership.store.run(run), |live| Ok(Some(live.run().clone())))
     }
 
     pub fn finish(&mut self, request: FinishRequest) -> Result<Answer> {

@@ -63,6 +63,7 @@ impl Term {
             Event::Report(worker, report) => self.take_report(worker, report),
             Event::Start(request, reply) => _ = reply.send(self.start(*request)?),
             Event::AddSeeds(request, reply) => self.add_seeds(request, reply)?,
+            Event::Steer(request, reply) => self.steer(request, reply)?,
             Event::Finish(request, reply) => _ = reply.send(self.finish(request)?),
             Event::Change(request, reply) => self.change(request, reply)?,
             Event::Stop => {}

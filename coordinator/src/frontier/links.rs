@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use trawlnet_proto::{Added, Note, Record};
+use trawlnet_proto::{Note, Record};
 use trawlnet_shared::{identity::Fingerprint, packed};
 
 use super::{Frontier, admit::Offer, listings::Lister, notes::Remark};
@@ -15,7 +15,9 @@ impl Frontier {
         if page.links.is_empty() && page.leads.is_none() || self.is_only_a_file(&page.url, page_rank) && is_html() {
             return;
         }
-        let (follows_links, parent) = (self.run.spec().frontier().follow_links, Arc::<str>::from(page.url.as_str()));
+        let frontier = self.run.spec().frontier();
+        let (follows_links, parent) =
+            (frontier.follow_links && !frontier.is_manual, Arc::<str>::from(page.url.as_str()));
         let link = |url: String, rank| Offer { nofollow: page.nofollow, ..Offer::new(url, rank, Some(parent.clone())) };
         let rank = page_rank.of_links();
         if let Some(leads) = &page.leads {
@@ -23,12 +25,7 @@ impl Frontier {
             self.offer_downloads(&leads.downloads, &parent, rank);
             self.offer_feeds(&leads.feeds, &lister, page.nofollow);
             self.offer_entries(leads, &lister);
-            for Added { url, data, is_next } in &leads.added {
-                let (url, rank) = (self.tidy(url).into_owned(), if *is_next { page_rank.of_next_page() } else { rank });
-                self.let_step_reach(&url, &page.url);
-                let remark = data.clone().map(|data| Remark::Said(Note { data: Some(data), ..Note::default() }).into());
-                self.offer(Offer { remark, ..Offer::new(url, rank, Some(parent.clone())) });
-            }
+            leads.added.iter().for_each(|added| self.offer_added(added, &parent, page_rank));
             for next in leads.next.iter().filter(|_| follows_links) {
                 self.offer(link(self.tidy(next).into(), page_rank.of_next_page()));
             }

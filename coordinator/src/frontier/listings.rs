@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use trawlnet_proto::{Deferred, History, Leads, Listing, Note, Scope};
+use trawlnet_proto::{Deferred, History, Leads, Listing, Note, Record, Scope};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     packed, robots,
@@ -147,7 +147,9 @@ impl Frontier {
                 tally.indexes_in_a_row += u32::from(is_index);
                 if !is_index || tally.indexes_in_a_row <= MAX_INDEXES_IN_A_ROW {
                     tally.sitemaps += 1;
-                    return self.offer_entries(&leads, &lister);
+                    self.offer_entries(&leads, &lister);
+                    let (depth, parent) = (rank.depth(), parent.as_deref().map(Into::into));
+                    return self.keep_sitemap(Record { url, depth, parent, leads: Some(leads), ..Record::default() });
                 }
                 unread("indexes lead to ever more indexes, and to no page")
             }
@@ -170,6 +172,9 @@ impl Frontier {
     }
 
     pub(super) fn offer_entries(&mut self, leads: &Leads, lister: &Lister) {
+        if self.run.spec().frontier().is_manual && leads.listing() != Listing::Sitemaps {
+            return;
+        }
         let lines = super::links::unpack(&leads.entries, lister.url);
         let parent = Arc::<str>::from(lister.url);
         for (entry, turn) in packed::entries(&lines).zip(0..) {

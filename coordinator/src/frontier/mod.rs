@@ -232,7 +232,7 @@ impl Frontier {
 
     fn enqueue(&mut self, offer: Offer) {
         let tally = self.tally();
-        tally.queued += 1;
+        (tally.queued, tally.awaits_client) = (tally.queued + 1, false);
         tally.enqueued += 1;
         tally.held += offer.history.as_ref().map_or(0, |history| history.hops.len() as u64);
         let goes_first = offer.history.is_some() || offer.role == Role::Feed && offer.rank <= Rank(1);

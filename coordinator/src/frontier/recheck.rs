@@ -18,6 +18,7 @@ impl Frontier {
     pub(super) fn has_yet_to_recheck(&self) -> bool {
         let (frontier, tally) = (self.run.spec().frontier(), self.run.tally());
         frontier.follows_anything()
+            && !frontier.is_manual
             && !frontier.leaves_unlinked
             && !tally.has_rechecked
             && (tally.unreached() > 0 || self.run.spec().cache().skips)

@@ -62,6 +62,12 @@ impl Frontier {
             Review::None if tally.sitemaps_deferred > 0 => {
                 self.queue_deferred_sitemaps(store).map(|()| Review::None)?
             }
+            Review::None if self.is_held_by_client() => {
+                if !tally.awaits_client {
+                    self.tally().awaits_client = true;
+                }
+                return Ok(false);
+            }
             Review::None if self.has_yet_to_recheck() => self.recheck(store, start)?,
             Review::None if tally.files_deferred > 0 => self.release_deferred_files(store).map(|()| Review::None)?,
             Review::None

@@ -13,6 +13,7 @@ pub const STEP_BYTES: u64 = 8 << 20;
 impl Frontier {
     pub fn begin_retry(&mut self) {
         let tally = self.tally();
+        tally.is_steered = false;
         (tally.retry_from, tally.retry_until, tally.is_out_of_time) = (0, tally.stored_bytes, false);
     }
 

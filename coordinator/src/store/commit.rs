@@ -171,6 +171,9 @@ impl Store {
         notes.sort_unstable_by_key(|&(key, _)| key);
         self.delete_each(&table, "fingerprint = $1", changes.replaced_notes.iter().map(|key| row![key]))?;
         self.insert(&table, notes.iter().map(|(key, note)| row![*key, &**note]))?;
+        let sitemaps =
+            Vec::from_iter(changes.sitemaps.iter().map(|(number, record)| (*number, record.encode_to_vec())));
+        self.insert(&format!("sitemaps_{run}"), sitemaps.iter().map(|(number, record)| row![*number, &**record]))?;
         let table = format!("deferred_{run}");
         let deferred: Vec<_> = changes.deferred.iter().map(|(turn, item)| (*turn, item.encode_to_vec())).collect();
         self.delete_each(&table, "turn = $1", changes.undeferred.iter().map(|&turn| row![turn]))?;

@@ -7,6 +7,8 @@ use super::postgres_url::PostgresUrl;
 #[derive(Clone)]
 pub enum Location {
     Sqlite(PathBuf),
+    /// A SQLite file that goes with its last user, and so need not outlast a crash.
+    Temporary,
     Postgres(Box<PostgresUrl>),
 }
 
@@ -26,11 +28,23 @@ impl FromStr for Location {
     }
 }
 
+impl Location {
+    /// The same for two that name one store, as far as their text tells.
+    pub fn identity(&self) -> String {
+        match self {
+            Self::Sqlite(path) => std::path::absolute(path).unwrap_or_default().display().to_string(),
+            Self::Postgres(url) => format!("{self} {}", url.schema),
+            Self::Temporary => String::new(),
+        }
+    }
+}
+
 /// Without the password.
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sqlite(path) => path.display().fmt(f),
+            Self::Temporary => write!(f, "in {}", std::env::temp_dir().display()),
             Self::Postgres(url) => {
                 let [host, port, database] = url.place();
                 write!(f, "postgres://{host}:{port}/{database}")

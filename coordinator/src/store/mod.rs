@@ -111,6 +111,7 @@ impl Database {
     fn at(location: &Location, create: bool, may_depose: bool) -> Result<Self> {
         let database = Self(match location {
             Location::Sqlite(path) => Backend::Sqlite(Sqlite::open(path, create)?),
+            Location::Temporary => Backend::Sqlite(Sqlite::temporary()?),
             Location::Postgres(url) => Backend::Postgres(Postgres::open(url)?),
         });
         let mut store = database.connect()?;
@@ -119,6 +120,10 @@ impl Database {
         }
         store.migrate(create)?;
         Ok(database)
+    }
+
+    pub(crate) fn is_temporary(&self) -> bool {
+        matches!(&self.0, Backend::Sqlite(sqlite) if sqlite.folder.is_some())
     }
 
     pub(crate) fn connect(&self) -> Result<Store> {

@@ -128,6 +128,12 @@ impl Store {
         Ok(())
     }
 
+    /// A few, from that one on. Each may have 50,000 entries.
+    pub fn sitemaps(&mut self, run: RunId, from: u64) -> Result<Vec<Record>> {
+        let sql = format!("SELECT record FROM sitemaps_{run} WHERE number >= $1 ORDER BY number LIMIT 8");
+        self.select(&sql, &row![from], |row| Ok(Record::decode(row.take::<Bytes>()?)?))
+    }
+
     /// The next in turn, from that one on.
     pub fn deferred(&mut self, run: RunId, from: i64, limit: u64) -> Result<Vec<(i64, Deferred)>> {
         let sql = format!("SELECT turn, item FROM deferred_{run} WHERE turn >= $1 ORDER BY turn LIMIT $2");

@@ -160,6 +160,8 @@ pub struct Changes {
     /// With their turns.
     pub deferred: Vec<(i64, Deferred)>,
     pub undeferred: Vec<i64>,
+    /// With their numbers, from 0.
+    pub sitemaps: Vec<(u64, Record)>,
     pub roots: Vec<Root>,
     pub robots: HashMap<String, RobotsFile>,
     pub jars: HashMap<DomainKey, Bytes>,

@@ -54,6 +54,7 @@ const COMPARED_PAGES: &str = "
     ALTER TABLE pages_{run} ADD COLUMN provenance {bytes};
     UPDATE pages_{run} SET change = 0 WHERE {is_first} = 1 AND coalesce(status / 100, 0) <> 2 AND coalesce(status, 0) <> 304;
     CREATE TABLE directory_{run} (first {int} PRIMARY KEY, until {int} NOT NULL, tails {bytes} NOT NULL);
+    CREATE TABLE sitemaps_{run} (number {int} PRIMARY KEY, record {bytes} NOT NULL);
 ";
 
 pub const VERSION: i64 = MIGRATIONS.len() as i64;
@@ -112,6 +113,9 @@ const RUN_TABLES: &str = "
 
     -- What waits for the queue to run dry: files' records, at negative turns, and sitemaps.
     CREATE TABLE deferred_{run} (turn {int} PRIMARY KEY, item {bytes} NOT NULL);
+
+    -- The sitemaps that a client wants to see, although they get no record.
+    CREATE TABLE sitemaps_{run} (number {int} PRIMARY KEY, record {bytes} NOT NULL);
 
     CREATE TABLE skips_{run} (
         fingerprint {key} PRIMARY KEY,

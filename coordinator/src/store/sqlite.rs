@@ -12,6 +12,8 @@ use rusqlite::{
     types::{Assign, ValueRef},
 };
 
+use tempfile::TempDir;
+
 use super::{
     Result, StoreError,
     sql::{Connection, Dialect, Row, Value, Visit},
@@ -45,6 +47,8 @@ const DIALECT: Dialect = Dialect {
 pub struct Sqlite {
     path: PathBuf,
     idle: Arc<Mutex<Vec<rusqlite::Connection>>>,
+    /// Of a temporary store. It comes last, to be removed once the connections are closed.
+    pub folder: Option<Arc<TempDir>>,
 }
 
 impl Sqlite {
@@ -55,7 +59,13 @@ impl Sqlite {
             create_private(path)?;
         }
         // Two names for one file must find the same lock.
-        Ok(Self { path: path.canonicalize()?, idle: Arc::default() })
+        Ok(Self { path: path.canonicalize()?, idle: Arc::default(), folder: None })
+    }
+
+    pub fn temporary() -> Result<Self> {
+        let folder = TempDir::with_prefix("trawlnet-")?;
+        let sqlite = Self::open(&folder.path().join("crawls.db"), true)?;
+        Ok(Self { folder: Some(folder.into()), ..sqlite })
     }
 
     /// Held by the process that leads. The system releases it however that process ends.
@@ -104,6 +114,7 @@ impl Sqlite {
         let connection = rusqlite::Connection::open_with_flags(&self.path, flags)?;
         connection.busy_timeout(Duration::from_secs(10))?;
         connection.set_prepared_statement_cache_capacity(128);
+        connection.pragma_update(None, "synchronous", if self.folder.is_some() { "OFF" } else { "FULL" })?;
         let sql = "SELECT application_id, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id";
         match connection.query_row(sql, [], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?)))? {
             (APPLICATION_ID, _) => {}
@@ -111,8 +122,7 @@ impl Sqlite {
             _ => return Err(StoreError::Foreign),
         }
         // 32 MiB of cache, and a checkpoint for each 32 MiB of log: hot index pages are copied back once.
-        connection
-            .execute_batch("PRAGMA synchronous = FULL; PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192")?;
+        connection.execute_batch("PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192")?;
         Ok(connection)
     }
 }

@@ -2,7 +2,7 @@ use std::{fs, io::read_to_string};
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use serde_json::{Value, json};
-use trawlnet_export::{BrokenLink, OutputError, Selection, Table, Target, record_json};
+use trawlnet_export::{BrokenLink, OutputError, Selection, Table, Objects, Target};
 use trawlnet_proto::{Download, Extraction, Extras, Field, Leads, Note, Record};
 
 use crate::{begin, exported, page, spec, table, with_extras};
@@ -175,4 +175,9 @@ fn broken_links_go_to_tables_only() {
         .unwrap();
     output.finish(true).unwrap();
     assert_eq!(fs::read_to_string(folder.path().join("a.csv")).unwrap(), "url,status,error,page,link\nu,404,,p,\n");
+}
+
+fn record_json(table: &Table<Record>, record: &Record) -> std::io::Result<String> {
+    let mut line = Vec::new();
+    Objects::new(table).write(record, &mut line).map(|()| String::from_utf8(line).unwrap())
 }

@@ -4,21 +4,18 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use bytes::{Buf, Bytes};
 use http::HeaderMap;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::mpsc;
 use trawlnet_extract::listing::{Format, MAX_BYTES, SEARCH_BYTES, SNIFF_BYTES};
 use trawlnet_proto::{Answer, Failure, Frontier, Leads, Listing, Purpose};
 use trawlnet_shared::packed;
 use url::Url;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{body, download::Download, failure, page::CORES, version};
+use super::{body, download::Download, failure, turns::Turns, version};
 
 /// A listing that is larger has a thread wait for the rest of it.
 const READ_AHEAD_BYTES: usize = 1 << 20;
 const CHUNKS_AHEAD: usize = 4;
-
-/// Each holds the entries of one listing in memory.
-static STREAMS: Semaphore = Semaphore::const_new(4);
 
 /// The kinds of listing that a crawl follows.
 #[derive(Clone, Copy)]
@@ -66,10 +63,11 @@ pub async fn read(
     format: Format,
     keep_up_to: usize,
     answer: Answer,
+    turns: &Turns,
 ) -> Result<Answer, Failure> {
     download.read_up_to(READ_AHEAD_BYTES).await?;
-    let turns: &Semaphore = if download.is_whole { &CORES } else { &STREAMS };
-    let turn = download.wait_for(turns.acquire()).await;
+    let turns = if download.is_whole { &turns.cores } else { &turns.streams };
+    let turn = download.wait_for(turns.clone().acquire_owned()).await;
     let (chunks, rest) = mpsc::channel(CHUNKS_AHEAD);
     let arriving = Arriving { chunk: download.take(), rest };
     let (url, headers) = (download.response.url().clone(), download.response.headers().clone());
@@ -107,7 +105,12 @@ pub fn with_entries(mut answer: Answer, body: impl BufRead, format: Format, url:
     let (entries, version) = (entries.ok_or_else(failure::listing_too_large)?, answer.version_mut());
     (version.gist, version.is_listing) = (Some(xxh3_64(entries.as_bytes())), true);
     let listing = if format == Format::SitemapIndex { Listing::Sitemaps } else { Listing::Pages };
-    let leads = Leads { listing: listing.into(), entries: packed::pack_links(&entries), ..Leads::default() };
+    let leads = Leads {
+        listing: listing.into(),
+        entries: packed::pack_links(&entries),
+        is_feed: format.is_feed(),
+        ..Leads::default()
+    };
     Ok(Answer { leads: Some(leads.into()), ..answer })
 }
 

@@ -21,6 +21,7 @@ mod render;
 mod request;
 mod steps;
 mod stored;
+mod turns;
 mod version;
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
@@ -48,10 +49,11 @@ use request::Requests;
 pub use steps::register_step;
 use stored::Archive;
 pub use stored::Rereader;
+use turns::Turns;
 
 /// Says what a worker would find wrong with a spec, beyond what `trawlnet_shared::spec` checks.
 pub fn check_spec(spec: &Spec) -> Result<(), String> {
-    PageReader::new(spec)?;
+    PageReader::new(spec, Arc::default())?;
     client::tls_config(spec.access()).map(drop)
 }
 
@@ -63,12 +65,21 @@ pub struct Machine {
     pool: Pool,
     budget: Budget,
     archive: Archive,
+    turns: Arc<Turns>,
 }
 
 impl Machine {
     pub fn new(options: Options) -> Self {
         let (dns, pool) = (Dns::new(options.name_servers.clone()).into(), Pool::new(options.connections));
-        Self { options, network: Network::default(), dns, pool, budget: Budget::default(), archive: Archive::default() }
+        Self {
+            options,
+            network: Network::default(),
+            dns,
+            pool,
+            budget: Budget::default(),
+            archive: Archive::default(),
+            turns: Arc::default(),
+        }
     }
 
     pub(crate) fn recalling_through(self, link: Arc<impl Link>) -> Self {
@@ -117,7 +128,8 @@ impl Fetcher {
     pub fn new(spec: &Spec, machine: &Arc<Machine>) -> Self {
         let tools = || {
             let client = Client::new(spec, machine).map_err(|problem| Failure::new(FailureKind::Internal, problem))?;
-            let reader = PageReader::new(spec).map_err(|problem| Failure::new(FailureKind::Worker, problem))?;
+            let reader = PageReader::new(spec, machine.turns.clone())
+                .map_err(|problem| Failure::new(FailureKind::Worker, problem))?;
             let browser = machine.options.browser.as_ref().filter(|_| !reader.plans.is_empty());
             Ok(Arc::new(Tools {
                 machine: machine.clone(),

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, LazyLock,
+        Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -10,7 +10,6 @@ use std::{
 
 use bytes::Bytes;
 use http::HeaderMap;
-use tokio::sync::Semaphore;
 use trawlnet_extract::{Media, Recipe, is_empty_shell, listing::SNIFF_BYTES};
 use trawlnet_proto::{Answer, Extras, Failure, Purpose, Record, RenderMode, Rendering, Spec, Stored, Task, Version};
 use trawlnet_shared::packed;
@@ -25,6 +24,7 @@ use super::{
     headers,
     listing::{self, Listings},
     render::Plans,
+    turns::Turns,
     version,
 };
 
@@ -34,9 +34,6 @@ const MAX_INLINE_DOM_BYTES: usize = 128 << 10;
 /// A small page can be costly too. After one that took this long, no DOM is built where requests wait for it.
 const MAX_INLINE_DOM_TIME: Duration = Duration::from_millis(10);
 const USUAL_COMPRESSION: usize = 8;
-
-pub static CORES: LazyLock<Semaphore> =
-    LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(1, Into::into)));
 
 /// A whole response, decoded.
 pub struct Whole {
@@ -68,11 +65,12 @@ pub struct PageReader {
     kept_types: Vec<String>,
     pub max_body: usize,
     reading: u32,
+    turns: Arc<Turns>,
     has_met_costly_page: AtomicBool,
 }
 
 impl PageReader {
-    pub fn new(spec: &Spec) -> Result<Self, String> {
+    pub fn new(spec: &Spec, turns: Arc<Turns>) -> Result<Self, String> {
         let extraction = spec.extraction();
         let recipe = match extraction.recipe.as_str() {
             "" => Recipe::default(),
@@ -86,6 +84,7 @@ impl PageReader {
             keeps_media: extraction.keep_media,
             kept_types: extraction.keep_types.clone(),
             max_body: spec.access().max_body_bytes as usize,
+            turns,
             reading: version::reading(spec),
             has_met_costly_page: false.into(),
         })
@@ -145,7 +144,9 @@ impl PageReader {
             match self.listings.sniff(download, purpose).await {
                 Ok(Some(format)) => {
                     let keep_up_to = if self.keeps(Media::Text, &answer, purpose) { self.max_body } else { 0 };
-                    return Box::pin(listing::read(download, format, keep_up_to, answer)).await.map(Read::Done);
+                    return Box::pin(listing::read(download, format, keep_up_to, answer, &self.turns))
+                        .await
+                        .map(Read::Done);
                 }
                 Ok(None) => {}
                 // A file that was only looked into has answered all the same.
@@ -217,7 +218,7 @@ impl PageReader {
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
-        let (reader, core) = (self.clone(), CORES.acquire().await);
+        let (reader, core) = (self.clone(), self.turns.cores.clone().acquire_owned().await);
         let reading = tokio::task::spawn_blocking(move || (work(&reader), core).0);
         reading.await.unwrap_or_else(|_| Err(failure::crashed()))
     }

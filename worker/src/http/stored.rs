@@ -90,7 +90,7 @@ pub struct Rereader(PageReader);
 
 impl Rereader {
     pub fn new(spec: &Spec) -> Result<Self, String> {
-        PageReader::new(spec).map(Self)
+        PageReader::new(spec, Arc::default()).map(Self)
     }
 
     /// What a fetch of the record's body would find now. It blocks.
