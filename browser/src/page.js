@@ -1,10 +1,10 @@
 // Runs in an isolated world before the page's scripts. It shares their DOM, but none of their globals.
 globalThis.trawlnet = (() => {
   if (window !== top) return;
-  const MAX_SCROLL_STEPS = 20;
+  const [MIN_SCROLL_STEPS, MAX_SCROLL_STEPS] = [4, 20];
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-  // Scroll handlers and intersection observers run when a frame is drawn.
-  const frame = () => Promise.race([new Promise(requestAnimationFrame), sleep(1000)]);
+  // Scroll handlers and intersection observers run when a frame is drawn, the latter after its callbacks.
+  const frame = () => Promise.race([new Promise(requestAnimationFrame), sleep(1000)]).then(() => sleep(0));
 
   let leavesFor;
   // Cancelled here, a navigation does not even stop the parser.
@@ -78,14 +78,15 @@ globalThis.trawlnet = (() => {
     // Goes a screen at a time, because what triggers the loading may lie well above the end.
     async scroll() {
       for (const box of scrollers()) {
-        const start = box.scrollTop;
-        const end = box.scrollHeight - box.clientHeight;
-        if (end - start < 1) (box === document.scrollingElement ? document : box).dispatchEvent(new Event("scroll", { bubbles: true }));
         const step = Math.max(box.clientHeight, 1);
-        for (let top = Math.max(start, end - step * MAX_SCROLL_STEPS); top < end; await frame()) {
-          top = Math.min(top + step, end);
-          box.scrollTo({ top, behavior: "instant" });
+        const end = box.scrollHeight - box.clientHeight;
+        const steps = Math.min(Math.max((end - box.scrollTop) / step, MIN_SCROLL_STEPS), MAX_SCROLL_STEPS, end / step);
+        for (let left = Math.ceil(steps); left >= 0; left--) {
+          box.scrollTo({ top: end - left * step, behavior: "instant" });
+          await frame();
         }
+        // A page too short to scroll may still be waiting for the event.
+        if (end < 1) box.dispatchEvent(new Event("scroll", { bubbles: true }));
       }
       return true;
     },

@@ -71,6 +71,8 @@ const FLAGS: &[&str] = &[
     "--hide-scrollbars",
     "--mute-audio",
     "--js-flags=--max-old-space-size=1024",
+    // Less toolbar to draw. Pages are told of a larger screen.
+    "--window-size=500,200",
 ];
 
 const DISABLED_FEATURES: &[&str] = &[
@@ -92,10 +94,14 @@ const DISABLED_FEATURES: &[&str] = &[
     "IsolateSandboxedIframes",
     // Each costs CPU time for every page or tab.
     "BackForwardCache",
+    "InitialWebUI",
     "PaintHolding",
     "ProactivelySwapBrowsingInstance",
     "RenderDocument",
     "SpareRendererForSitePerProcess",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
 ];
 
 /// Chromium ends when the connection is closed or dropped.

@@ -21,7 +21,7 @@ use crate::{
 pub const WIDTH: u32 = 1280;
 const HEIGHT: u32 = 720;
 /// Closing a tab returns whatever its pages have leaked or stored.
-const VISITS_PER_TAB: u32 = 200;
+const VISITS_PER_TAB: u32 = 100;
 const CLEAN_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Tab {

@@ -44,7 +44,7 @@ async fn waits_for_a_selector_but_not_for_ever() {
     assert_eq!(shown(&session, Visit { wait_for: Some("p".into()), ..late }).await, "late");
     let restless =
         visit("<script>add('up'); fetch('/never'); setInterval(() => document.title = Date.now(), 20)</script>");
-    assert_eq!(shown(&session, Visit { timeout: Duration::from_secs(4), ..restless }).await, "up");
+    assert_eq!(shown(&session, Visit { timeout: Duration::from_secs(7), ..restless }).await, "up");
 }
 
 #[tokio::test]

@@ -17,7 +17,7 @@ const HANGS: &str = "<script>navigator.sendBeacon('/started'); for (;;);</script
 async fn a_bad_page_fails_alone() {
     let chromium = Watched::new();
     let session = Browser::new(chromium.program(), 1).session("trawlnet-test");
-    let timeout = Duration::from_secs(2);
+    let timeout = Duration::from_secs(3);
     for (bad, message) in [
         (Visit { timeout, ..visit(HANGS) }, "rendering timed out while the page was loading"),
         (Visit { wait_for: Some("[".into()), ..visit("") }, "cannot query the page: SyntaxError"),
