@@ -52,4 +52,7 @@
   History.prototype.back = History.prototype.go = window.close = window.print = () => {};
   // A service worker would outlive the visit.
   delete Navigator.prototype.serviceWorker;
+  // WebRTC could reach no one, but would still probe the machine's routes.
+  delete window.RTCPeerConnection;
+  delete window.webkitRTCPeerConnection;
 })();

@@ -29,7 +29,7 @@ const LAUNCHER: &str = r#"exec "$@" 3<&0 4>&0 </dev/null"#;
 const JANITOR: &str = r#"trap '' HUP INT TERM; read -r _; kill -s KILL -- "-$1"; rm -rf "$2"; sleep 1; rm -rf "$2""#;
 
 /// Nothing resolves, not even an IP address, but the name of the tabs' SOCKS listeners.
-const RESOLVER_RULES: &str = "--host-resolver-rules=MAP sockets.invalid 127.0.0.1,MAP * ~NOTFOUND";
+const RESOLVER_RULES: &str = "--host-resolver-rules=MAP sockets.invalid 127.0.0.1,MAP * ^NOTFOUND";
 
 const FLAGS: &[&str] = &[
     "--headless",

@@ -58,7 +58,10 @@ impl Tab {
         let attached = target.connection.call(None, "Target.attachToTarget", attachment).await?;
         target.session = text(&attached["sessionId"]).into();
         let events = target.connection.events(&target.session);
-        let screen = json!({ "width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": false });
+        let screen = json!({
+            "width": WIDTH, "height": HEIGHT, "screenWidth": WIDTH, "screenHeight": HEIGHT,
+            "deviceScaleFactor": 1, "mobile": false,
+        });
         let on_new_document = "Page.addScriptToEvaluateOnNewDocument";
         tokio::try_join!(
             target.call("Inspector.enable", json!({})),

@@ -31,9 +31,7 @@ async fn nothing_goes_around_the_network() {
         new Worker('/worker.js'); new WebSocket('ws://{other}/'); new EventSource('http://{other}/events');
         open('http://{other}/popup'); open('/popup'); add(navigator.serviceWorker); add(typeof SharedWorker);
         new WebTransport('https://{other_udp}/');
-        const peer = new RTCPeerConnection({{ iceServers: [
-            {{ urls: 'stun:{other_udp}' }}, {{ urls: 'turn:{other}?transport=tcp', username: 'a', credential: 'b' }}] }});
-        peer.createDataChannel(''); peer.setLocalDescription();
+        add(typeof RTCPeerConnection);
         onpagehide = () => navigator.sendBeacon('http://{other}/goodbye');
         setTimeout(add, 1500, 'done');
         </script>"#
@@ -41,7 +39,7 @@ async fn nothing_goes_around_the_network() {
     let session = session();
     // On loopback, as on HTTPS, a page has every API.
     let url = format!("http://localhost:{}/", other.port()).parse().unwrap();
-    assert_eq!(shown(&session, Visit { url, ..visit_on(&site, &page) }).await, ",done,undefined");
+    assert_eq!(shown(&session, Visit { url, ..visit_on(&site, &page) }).await, ",done,undefined,undefined");
     session.render(visit_on(&site, "")).await.unwrap();
 
     let mut paths: Vec<_> =
