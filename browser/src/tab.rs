@@ -21,7 +21,7 @@ use crate::{
 pub const WIDTH: u32 = 1280;
 const HEIGHT: u32 = 720;
 /// Closing a tab returns whatever its pages have leaked or stored.
-const VISITS_PER_TAB: u32 = 200;
+const VISITS_PER_TAB: u32 = 100;
 const CLEAN_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Tab {
@@ -58,7 +58,10 @@ impl Tab {
         let attached = target.connection.call(None, "Target.attachToTarget", attachment).await?;
         target.session = text(&attached["sessionId"]).into();
         let events = target.connection.events(&target.session);
-        let screen = json!({ "width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": false });
+        let screen = json!({
+            "width": WIDTH, "height": HEIGHT, "screenWidth": WIDTH, "screenHeight": HEIGHT,
+            "deviceScaleFactor": 1, "mobile": false,
+        });
         let on_new_document = "Page.addScriptToEvaluateOnNewDocument";
         tokio::try_join!(
             target.call("Inspector.enable", json!({})),
