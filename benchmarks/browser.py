@@ -96,8 +96,12 @@ def main() -> None:
         with tempfile.NamedTemporaryFile("w", suffix=".js") as step:
             print("export function page(page) { page.fields.length = page.url.length }", file=step, flush=True)
             plain = ours(site(20_000, 1_000_000))
-            runs = [(cpu_us(plain, 20_000), cpu_us([*plain, f"--step={step.name}"], 20_000)) for _ in range(options.repeat)]
-        print(f"a step that sets one field adds {statistics.median(more - less for less, more in runs):.0f} µs of CPU a page")
+            runs = [
+                (cpu_us(plain, 20_000), cpu_us([*plain, f"--step={step.name}"], 20_000)) for _ in range(options.repeat)
+            ]
+        print(
+            f"a step that sets one field adds {statistics.median(more - less for less, more in runs):.0f} µs of CPU a page"
+        )
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ class Files(asyncio.Protocol):
         self.transport = transport
 
     def data_received(self, data: bytes) -> None:
-        self.transport.write(self.files.get(data.split(b" ")[1].decode(), b"HTTP/1.1 404 \r\nContent-Length: 0\r\n\r\n"))
+        self.transport.write(
+            self.files.get(data.split(b" ")[1].decode(), b"HTTP/1.1 404 \r\nContent-Length: 0\r\n\r\n")
+        )
 
 
 def serve(files: dict[str, bytes]) -> str:

@@ -7,7 +7,10 @@ use std::{
     task::{Context, Poll},
 };
 
-use futures_util::{FutureExt, StreamExt, future::{BoxFuture, join_all}};
+use futures_util::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, join_all},
+};
 use pyo3::{prelude::*, types::PyBytes};
 use serde_json::{Map, Value, json};
 use trawlnet::{Crawl, Event, Follow, Handle, Kind, Running, Summary};
@@ -30,8 +33,15 @@ pub struct Plan(Crawl);
 impl Plan {
     /// `options` is a JSON object.
     #[new]
-    fn new(python: Python<'_>, urls: Vec<String>, options: &str, with_sitemaps: bool, follows_by_hand: bool) -> PyResult<Self> {
-        let options: Map<String, Value> = serde_json::from_str(options).map_err(|error| UsageError::new_err(error.to_string()))?;
+    fn new(
+        python: Python<'_>,
+        urls: Vec<String>,
+        options: &str,
+        with_sitemaps: bool,
+        follows_by_hand: bool,
+    ) -> PyResult<Self> {
+        let options: Map<String, Value> =
+            serde_json::from_str(options).map_err(|error| UsageError::new_err(error.to_string()))?;
         let crawl = Crawl::default().seeds(urls).with_sitemaps(with_sitemaps).follow_by_hand(follows_by_hand);
         let crawl = options.into_iter().fold(crawl, |crawl, (key, value)| match (&*key, value) {
             ("project", Value::String(path)) => crawl.project(path),
@@ -58,6 +68,8 @@ struct Jobs {
     running: VecDeque<(usize, Running)>,
 }
 
+/// Of the crawl at that place.
+type Events = (usize, Vec<Event>);
 /// A crawl's place, its pages' records as a JSON array, each page's kind and native half, and any summary as JSON.
 type News<'py> = (usize, Bound<'py, PyBytes>, Vec<(&'static str, Record)>, Option<String>);
 
@@ -76,7 +88,9 @@ impl Batch {
     fn read<'py>(&self, python: Python<'py>) -> PyResult<Option<News<'py>>> {
         let reading = async {
             let mut jobs = self.jobs.lock().await;
-            let Some((job, events)) = poll_fn(|context| jobs.poll(self, context)).await.transpose()? else { return Ok(None) };
+            let Some((job, events)) = poll_fn(|context| jobs.poll(self, context)).await.transpose()? else {
+                return Ok(None);
+            };
             let (mut json, mut pages, mut end) = (vec![b'['], Vec::new(), None);
             for event in events {
                 match event {
@@ -101,7 +115,10 @@ impl Batch {
 
     /// `data` is JSON. Returns false if it is no http or https URL.
     fn follow(&self, job: usize, page: &Record, url: &str, data: Option<&str>, is_next: bool) -> PyResult<bool> {
-        let data = data.map(serde_json::from_str).transpose().map_err(|error| UsageError::new_err(format!("`data`: {error}")))?;
+        let data = data
+            .map(serde_json::from_str)
+            .transpose()
+            .map_err(|error| UsageError::new_err(format!("`data`: {error}")))?;
         let handle = lock(&self.handles)[job].clone().ok_or_else(has_ended)?;
         handle.follow(&page.page, url, Follow { data, is_next }).map_err(exception)
     }
@@ -175,7 +192,7 @@ impl Jobs {
     }
 
     /// The crawls take turns.
-    fn poll(&mut self, batch: &Batch, context: &mut Context) -> Poll<Option<trawlnet::Result<(usize, Vec<Event>)>>> {
+    fn poll(&mut self, batch: &Batch, context: &mut Context) -> Poll<Option<trawlnet::Result<Events>>> {
         if let Poll::Ready(Err(error)) = self.start_more(batch, context) {
             return Poll::Ready(Some(Err(error)));
         }
@@ -185,7 +202,8 @@ impl Jobs {
             match crawl.poll_next_unpin(context) {
                 Poll::Pending => {}
                 Poll::Ready(Some(first)) => {
-                    let with_rest = |first| [first].into_iter().chain(std::iter::from_fn(|| crawl.next_in_hand())).collect();
+                    let with_rest =
+                        |first| [first].into_iter().chain(std::iter::from_fn(|| crawl.next_in_hand())).collect();
                     return Poll::Ready(Some(first.map(with_rest).map(|events| (*job, events))));
                 }
                 Poll::Ready(None) => {

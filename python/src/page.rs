@@ -7,6 +7,9 @@ use trawlnet::{Document, Match, Page, QueryError};
 
 use crate::{CrawlError, UsageError, engine::lock, exception};
 
+/// URL, title and date.
+type Entry = (String, Option<String>, Option<String>);
+
 #[pyclass(frozen)]
 pub struct Record {
     pub page: Page,
@@ -30,9 +33,14 @@ impl Record {
         self.page.links().map_err(exception)
     }
 
-    /// Each one's URL, title and date.
-    fn entries(&self) -> PyResult<Vec<(String, Option<String>, Option<String>)>> {
-        Ok(self.page.entries().map_err(exception)?.into_iter().map(|entry| (entry.url, entry.title, entry.date)).collect())
+    fn entries(&self) -> PyResult<Vec<Entry>> {
+        Ok(self
+            .page
+            .entries()
+            .map_err(exception)?
+            .into_iter()
+            .map(|entry| (entry.url, entry.title, entry.date))
+            .collect())
     }
 
     /// JSON.
@@ -104,7 +112,11 @@ impl Element {
 }
 
 impl Element {
-    fn select(&self, python: Python<'_>, query: impl FnOnce(&Document) -> Result<Vec<Match>, QueryError>) -> PyResult<Vec<Py<PyAny>>> {
+    fn select(
+        &self,
+        python: Python<'_>,
+        query: impl FnOnce(&Document) -> Result<Vec<Match>, QueryError>,
+    ) -> PyResult<Vec<Py<PyAny>>> {
         let matches = query(&lock(&self.document)).map_err(|error| match error {
             QueryError::Selector(problem) => UsageError::new_err(problem),
             QueryError::TooComplex(error) => too_complex(error),

@@ -53,7 +53,11 @@ class Job:
 
     def _plan(self, defaults: Mapping[str, Any]) -> _native.Plan:
         options = {**defaults, **self.options}
-        entries = (f"{json.dumps(key.rstrip('_'))}:{as_json(key, value)}" for key, value in options.items() if value is not None)
+        entries = (
+            f"{json.dumps(key.rstrip('_'))}:{as_json(key, value)}"
+            for key, value in options.items()
+            if value is not None
+        )
         return _native.Plan(self.urls, "{" + ",".join(entries) + "}", "sitemap" in self.callbacks, not self.auto_follow)
 
 

@@ -2,7 +2,7 @@ use std::{fs, io::read_to_string};
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use serde_json::{Value, json};
-use trawlnet_export::{BrokenLink, OutputError, Selection, Table, Objects, Target};
+use trawlnet_export::{BrokenLink, Objects, OutputError, Selection, Table, Target};
 use trawlnet_proto::{Download, Extraction, Extras, Field, Leads, Note, Record};
 
 use crate::{begin, exported, page, spec, table, with_extras};

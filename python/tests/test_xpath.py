@@ -20,14 +20,14 @@ def squeezed(texts):
     return [text for text in ("".join(text.split()) for text in texts) if text]
 
 
-def test_xpath_gives_what_lxml_does(trawlnet, serve, project):
+def test_xpath_gives_what_lxml_does(command, serve, project):
     folder = project / "extract/tests/xpath"
     expressions = [line for line in (folder / "expressions.txt").read_text().splitlines() if line.strip()]
     assert len(expressions) >= 30 and "//title/text()" in expressions
     url = f"{serve(folder)}/page.html"
     fields = {expression: {"xpath": expression, "all": True} for expression in expressions}
     Path("project.json").write_text(json.dumps({"seeds": [url], "follow": "none", "fields": fields}))
-    ours = json.loads(trawlnet("crawl", "--project", "project.json"))["fields"]
+    ours = json.loads(command("crawl", "--project", "project.json"))["fields"]
 
     # Scrapy's selectors give lxml their own functions.
     page = parsel.Selector((folder / "page.html").read_text()).root

@@ -1,0 +1,127 @@
+"""Sites on loopback, the `trawlnet` binary, and a cluster."""
+
+import functools
+import http.server
+import os
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def project():
+    return PROJECT
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(folder):
+        handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+        servers.append(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=servers[-1].serve_forever, daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+
+
+@pytest.fixture
+def shop(serve):
+    return serve(PROJECT / "examples/site")
+
+
+@pytest.fixture
+def app(serve):
+    return serve(PROJECT / "examples/app")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Runs it in an empty folder, which is also the test's."""
+    monkeypatch.chdir(tmp_path)
+
+    for_chromium = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+
+    def run(*arguments):
+        done = subprocess.run(
+            [os.environ["TRAWLNET"], *arguments],
+            capture_output=True,
+            text=True,
+            env=for_chromium,
+            timeout=60,
+            check=False,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+class Site:
+    """`answer(path)` gives HTML, `(content_type, body)`, or None for a 404."""
+
+    def __init__(self, answer):
+        self.hits = []
+        site = self
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def do_GET(self):
+                site.hits.append((self.path, time.monotonic()))
+                found = answer(self.path)
+                media, body = found if isinstance(found, tuple) else ("text/html", found or "")
+                self.send_response(404 if found is None else 200)
+                self.send_header("Content-Type", media)
+                self.send_header("Content-Length", str(len(body.encode())))
+                self.end_headers()
+                self.wfile.write(body.encode())
+
+            def log_message(self, *_):
+                pass
+
+        self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server.handle_error = lambda *_: None
+        threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+
+    def fetched(self):
+        return sorted(path for path, _ in self.hits if path not in ("/robots.txt", "/sitemap.xml"))
+
+
+@pytest.fixture
+def site():
+    """Makes a site from a function, or from a dict by path."""
+    sites = []
+
+    def start(pages):
+        sites.append(Site(pages if callable(pages) else pages.get))
+        return sites[-1]
+
+    yield start
+    for each in sites:
+        each.server.shutdown()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The URL of a coordinator that has one worker."""
+    program = os.environ["TRAWLNET"]
+    arguments = ["coordinator", "--db", tmp_path / "cluster.db", "--listen", "127.0.0.1:0"]
+    coordinator = subprocess.Popen([program, *arguments], stderr=subprocess.PIPE, text=True)
+    address = next(line.split("listening on ")[1].strip() for line in coordinator.stderr if "listening on " in line)
+    url = f"http://{address}"
+    worker = subprocess.Popen([program, "worker", "--coordinator", url, "--allow-private", "127.0.0.1"])
+    yield url
+    for process in (worker, coordinator):
+        process.kill()
+        process.wait()
