@@ -63,6 +63,10 @@ impl Browser {
         })
     }
 
+    pub fn is_full(&self) -> bool {
+        self.turns.available_permits() == 0
+    }
+
     pub fn session(self: &Arc<Self>, user_agent: &str) -> Session {
         let id = self.sessions.fetch_add(1, Ordering::Relaxed);
         Session(Arc::new(Owner { id, browser: self.clone(), user_agent: user_agent.into(), cache: Cache::default() }))

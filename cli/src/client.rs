@@ -74,6 +74,11 @@ impl Client {
         Self { servers, failures: AtomicUsize::new(0), has_had_answer: AtomicBool::new(false) }
     }
 
+    /// `None` for a cluster.
+    pub fn service(&self) -> Option<&Service> {
+        if let [Server::Local(service)] = &self.servers[..] { Some(service) } else { None }
+    }
+
     calls! {
         start: StartRequest => Run,
         add_seeds: AddSeedsRequest => Run,

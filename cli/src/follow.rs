@@ -11,8 +11,10 @@ use crate::{
     error::{Error, Result},
     machine::blocking,
     options::RecordFilter,
-    outputs::Outputs,
+    outputs::{Claim, Outputs},
     reextraction::Reextraction,
+    summary::counted,
+    terminal::say,
 };
 
 /// A reader that has caught up lets records gather, because one large read is cheaper than many small. Early in a
@@ -235,4 +237,18 @@ impl<'c> Pages<'c> {
         self.request.cursor = reply.cursor;
         Ok(Some(reply.records).filter(|records| !records.is_empty()))
     }
+}
+
+/// All that the run has so far. Returns how many were written.
+pub async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<u64> {
+    let table = claim.table(&run.spec_as_found())?;
+    let (outputs, filter) = claim.begin(&table)?;
+    let mut records = Records::new(client, run, outputs.needs(), filter, false);
+    let hold_files = outputs.hold_files();
+    records.copy_all(outputs, run).await?.finish(true).await?;
+    if hold_files && records.bodiless > 0 && run.spec().extraction().keep_bodies {
+        let files = counted(records.bodiless, "linked file");
+        say(format_args!("The crawl did not download {files}; with --download files it would have."));
+    }
+    Ok(records.written)
 }

@@ -1,13 +1,14 @@
 //! A crawl's runs, and the versions of a page that they hold.
 
 use clap::Args;
-use trawlnet_proto::{ExplainRequest, Explanation, Record, Run};
+use trawlnet_proto::{ExplainRequest, Explanation, Record, Run, StatusRequest};
 
 use crate::{
     client::Client,
     error::{Error, Result},
     place::PlaceOptions,
     seeds::Given,
+    why::Answer,
 };
 
 /// The run that a command reads.
@@ -36,8 +37,11 @@ pub struct Copy {
 
 impl History {
     pub async fn open(RunOptions { name, run }: RunOptions, place: PlaceOptions) -> Result<Self> {
-        let client = place.resolve()?.client(&name).await?;
-        let runs = client.runs(&name).await?;
+        Self::of(place.resolve()?.client(&name).await?, &name, run).await
+    }
+
+    pub async fn of(client: Client, name: &str, run: Option<u32>) -> Result<Self> {
+        let runs = client.runs(name).await?;
         let mut history = Self { client, at: runs.len() - 1, runs };
         history.at = run.map_or(Ok(history.at), |number| history.place_of(number))?;
         Ok(history)
@@ -89,6 +93,12 @@ impl History {
             });
         }
         Ok(found)
+    }
+
+    pub async fn why<T>(&self, typed: &str, put: impl FnOnce(&Answer) -> T) -> Result<T> {
+        let found = self.explain(self.run(), typed, false).await?;
+        let store = self.client.status(StatusRequest { name: self.run().name.clone(), every_run: false }).await?;
+        Ok(put(&Answer::of(&found, self.run(), &store)))
     }
 
     /// The URL's last success in an earlier run that kept its body.

@@ -60,13 +60,25 @@ impl PlaceOptions {
         self.db.is_some() || self.coordinator.is_some()
     }
 
+    pub fn token(&self) -> Option<String> {
+        values::token(self.credentials.token.clone())
+    }
+
     /// Either flag overrides both variables.
-    pub fn resolve(self) -> Result<Place> {
+    fn db_and_coordinator(&self) -> (Option<String>, Option<String>) {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let (db, coordinator) = match (self.db, self.coordinator) {
-            (None, None) => (variable("TRAWLNET_DB"), variable("TRAWLNET_COORDINATOR")),
-            flags => flags,
-        };
+        match self.is_given() {
+            true => (self.db.clone(), self.coordinator.clone()),
+            false => (variable("TRAWLNET_DB"), variable("TRAWLNET_COORDINATOR")),
+        }
+    }
+
+    pub fn coordinator(&self) -> Option<String> {
+        self.db_and_coordinator().1
+    }
+
+    pub fn resolve(self) -> Result<Place> {
+        let (db, coordinator) = self.db_and_coordinator();
         Ok(match (coordinator, db) {
             (Some(addresses), _) => Place::Cluster(Client::remote(&addresses, &self.credentials.dialer()?)?),
             (None, Some(db)) => Place::Database(db.parse().map_err(Error::Usage)?),

@@ -3,12 +3,11 @@
 use std::{
     fmt::Display,
     io::{self, Write},
-    sync::LazyLock,
+    sync::{LazyLock, OnceLock},
     time::{Duration, Instant},
 };
 
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
-use tracing::Level;
+use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use trawlnet_proto::{Run, RunState};
 
 use crate::error::{Error, Result};
@@ -26,8 +25,40 @@ pub fn printable(text: &str) -> String {
     text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 
+/// Where a command's own messages go. A JSON log shares standard error with nothing else.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Echo {
+    #[default]
+    Terminal,
+    Log,
+    Both,
+}
+
+static ECHO: OnceLock<Echo> = OnceLock::new();
+
+pub fn echo(to: Echo) {
+    ECHO.get_or_init(|| to);
+    if to == Echo::Log {
+        LINE.set_draw_target(ProgressDrawTarget::hidden());
+    }
+}
+
 pub fn say(message: impl Display) {
-    writeln!(AboveLine, "{}", printable(&message.to_string())).ok();
+    tell("", message, |text| tracing::info!("{text}"));
+}
+
+pub fn fail(error: &Error) {
+    tell("trawlnet: ", error, |text| tracing::error!("{text}"));
+}
+
+fn tell(prefix: &str, message: impl Display, log: impl FnOnce(&str)) {
+    let (text, to) = (printable(&message.to_string()), ECHO.get().copied().unwrap_or_default());
+    if to != Echo::Terminal {
+        log(&text);
+    }
+    if to != Echo::Log {
+        writeln!(AboveLine, "{prefix}{text}").ok();
+    }
 }
 
 /// A line to standard output.
@@ -45,16 +76,7 @@ pub fn write_out(bytes: &[u8]) -> Result<()> {
     }
 }
 
-/// Servers log what they do, with the time. Other commands only warn.
-pub fn start_logging(is_server: bool) {
-    let logger = tracing_subscriber::fmt().with_writer(|| AboveLine).with_target(false);
-    match is_server {
-        true => logger.with_max_level(Level::INFO).init(),
-        false => logger.with_max_level(Level::WARN).without_time().with_level(false).init(),
-    }
-}
-
-struct AboveLine;
+pub struct AboveLine;
 
 impl Write for AboveLine {
     fn write(&mut self, text: &[u8]) -> io::Result<usize> {

@@ -7,15 +7,16 @@ use tokio::sync::oneshot;
 use tonic::{Request, Response, Status};
 use trawlnet_bodies::{Bucket, BucketError};
 use trawlnet_proto::{
-    Action, AddSeedsRequest, ChangeRequest, ExplainRequest, Explanation, FinishRequest, PruneReply, PruneRequest,
-    ReadKnownReply, ReadKnownRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply, ReadSkipsRequest, Record,
-    Run, RunState, Seed, StartRequest, StatusReply, StatusRequest, SteerRequest, control_server::Control, unix_ms,
+    Action, AddSeedsRequest, ChangeRequest, ExplainRequest, Explanation, FinishRequest, LimitKind, PruneReply,
+    PruneRequest, ReadKnownReply, ReadKnownRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
+    ReadSkipsRequest, Record, Run, RunState, Seed, StartRequest, StatusReply, StatusRequest, SteerRequest,
+    control_server::Control, unix_ms,
 };
 use trawlnet_shared::{identity::Fingerprint, spec, urls};
 use url::Url;
 
 use crate::{
-    Coordinator, Handle,
+    Activity, Coordinator, Handle,
     engine::{Event, Reply},
     explain::explain,
     memory,
@@ -44,6 +45,27 @@ impl Service {
     /// Works beside a running crawl or coordinator, or without one, and starts no crawl.
     pub fn of_database(database: Database) -> Self {
         Self::new(database, None)
+    }
+
+    /// `None` unless a coordinator runs in this process. The engine waits while it is looked at.
+    pub fn activity<T>(&self, look: impl FnOnce(&Activity) -> T) -> Option<T> {
+        self.engine.as_ref().map(|engine| look(&engine.activity.lock().expect("no panic holds it")))
+    }
+
+    pub fn is_leading(&self) -> bool {
+        self.engine.as_ref().is_some_and(|engine| engine.sessions.is_leading())
+    }
+
+    /// Newest first, without their large parts.
+    pub async fn latest_records(&self, run: RunId, count: u32) -> Result<Vec<Record>, Status> {
+        self.read(move |store| {
+            let (run, mut records) = (existing_run(store, run)?, store.latest_records(run, count)?);
+            if run.tally().has_notes {
+                store.attach_notes(run.id, &mut records)?;
+            }
+            Ok(records)
+        })
+        .await
     }
 
     async fn ask_engine(&self, event: impl FnOnce(Reply) -> Event) -> Answer<Run> {
@@ -210,14 +232,19 @@ impl Control for Service {
     async fn status(&self, request: Request<StatusRequest>) -> Answer<StatusReply> {
         let StatusRequest { name, every_run } = request.into_inner();
         let (database, workers) = (self.database.clone(), self.workers());
-        let is_through_leader = self.engine.as_ref().is_some_and(|engine| engine.sessions.is_leading());
+        let (is_through_leader, is_stalled) = (self.is_leading(), self.activity(Activity::is_stalled) == Some(true));
         let reply = self.read(move |store| {
             let runs = match (name.is_empty(), every_run) {
                 (true, _) => store.latest_runs()?,
                 (false, true) => store.runs_named(&name)?,
                 (false, false) => Vec::from_iter(store.latest_run(&name)?),
             };
-            let runs = runs.into_iter().filter(|run| run.state() != RunState::Pruned).map(without_secrets).collect();
+            let mut runs =
+                Vec::from_iter(runs.into_iter().filter(|run| run.state() != RunState::Pruned).map(without_secrets));
+            // An engine that waits for the store cannot write that into it.
+            for tally in runs.iter_mut().filter(|_| is_stalled).flat_map(|run| &mut run.tally) {
+                (tally.limit, tally.per_second) = (Some(LimitKind::Database.into()), 0.0);
+            }
             Ok(StatusReply { runs, workers, is_through_leader, is_led: database.is_led(store)? })
         });
         reply.await.map(Response::new)

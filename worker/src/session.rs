@@ -24,6 +24,8 @@ use crate::{
     courier::{self, Parcel},
     heartbeat::{self, PATIENCE},
     http::{Callback, Fetched, Fetcher, Loan, Machine},
+    metrics::{self, METRICS, Witness},
+    strain::Strain,
 };
 
 /// For the last report's upload and commit.
@@ -57,15 +59,18 @@ pub struct Session {
     agenda: Agenda,
     requests: JoinSet<(DomainKey, RunId, Fetched)>,
     requests_made: u64,
+    strain: Strain,
 }
 
 impl Session {
     /// `replaces` is this worker's last session, all of whose requests have stopped.
     pub async fn open(link: &Arc<impl Link>, machine: &Arc<Machine>, replaces: Option<u64>) -> Result<Self, Status> {
         let (concurrency, has_browser) = (machine.options.concurrency, machine.options.browser.is_some());
+        let host = gethostname::gethostname().to_string_lossy().into();
         let greeting = async {
-            let mut connection =
-                link.open(Hello { protocol_version: PROTOCOL_VERSION, concurrency, replaces, has_browser }).await?;
+            let mut connection = link
+                .open(Hello { protocol_version: PROTOCOL_VERSION, concurrency, replaces, has_browser, host })
+                .await?;
             let orders = connection.orders.next().await.ok_or_else(|| Status::unavailable("it does not lead"))??;
             let valid_until = heartbeat::beat(&**link, orders.session()).await?;
             Ok::<_, Status>((connection, orders, valid_until))
@@ -89,6 +94,7 @@ impl Session {
             agenda: Agenda::new(concurrency),
             requests: JoinSet::new(),
             requests_made: 0,
+            strain: Strain::new(),
         };
         session.obey(orders)?;
         Ok(session)
@@ -96,8 +102,11 @@ impl Session {
 
     /// Returns `Ok` once it has left as the mode asked. Either way no request is in flight.
     pub async fn run(mut self, mode: watch::Receiver<Mode>) -> Result<(), Ending> {
+        METRICS.connected.set(1);
         let result = self.work(mode).await;
         self.requests.shutdown().await;
+        METRICS.connected.set(0);
+        METRICS.in_flight.set(0);
         match &result {
             Ok(()) => self.leave().await,
             // What waits for its upload is dropped, and the coordinator gives it out again.
@@ -126,6 +135,7 @@ impl Session {
             while let Some(start) = self.agenda.next_start(now) {
                 self.start(start, &sent, now);
             }
+            METRICS.in_flight.set(self.requests.len() as i64);
             if let Some(report) = self.agenda.next_report(now) {
                 self.dispatch(report);
             }
@@ -180,17 +190,21 @@ impl Session {
         Ok(())
     }
 
-    fn start(&mut self, Start { domain, task, is_paced }: Start, sent: &mpsc::UnboundedSender<Sent>, now: Instant) {
+    fn start(&mut self, Start { domain, mut task, is_paced }: Start, sent: &mpsc::UnboundedSender<Sent>, now: Instant) {
         let (id, run) = (task.id, task.run);
         let Some((fetcher, _)) = self.runs.get(&run) else { return self.agenda.abandon(domain, id, now) };
         let on_sent = is_paced
             .then(|| sent.clone())
             .map(|sent| Box::new(move || _ = sent.send((domain, id, Instant::now()))) as Callback);
+        let witness = Witness::of(&mut task);
         let is_for_second = task.url.starts_with("https:") && domain.0 % 2 != 0;
         let fetch = fetcher.clone().fetch(task, self.jars.get(&domain).and_then(|jars| jars.get(&run)), on_sent);
         self.requests_made += 1;
         // Boxed, because spawning would copy so large a future several times.
-        let request = Box::pin(fetch.map(move |fetched| (domain, run, fetched)));
+        let request = Box::pin(fetch.map(move |fetched| {
+            metrics::count(&fetched.outcome, witness);
+            (domain, run, fetched)
+        }));
         match self.machine.options.second_runtime.as_ref().filter(|_| is_for_second) {
             Some(runtime) => self.requests.spawn_on(request, runtime),
             None => self.requests.spawn(request),
@@ -218,7 +232,9 @@ impl Session {
         self.agenda.finished(domain, outcome, Instant::now());
     }
 
-    fn dispatch(&mut self, report: Report) {
+    fn dispatch(&mut self, mut report: Report) {
+        report.is_strained =
+            self.strain.is_high() || self.machine.options.browser.as_ref().is_some_and(|browser| browser.is_full());
         self.loans.push_back(Vec::new());
         self.parcels.send(Parcel { report, buckets: std::mem::take(&mut self.buckets_by_task) }).ok();
     }

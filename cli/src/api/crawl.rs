@@ -122,13 +122,14 @@ impl Crawl {
         if urls.is_empty() && !self.options.contains_key("seeds") && !arguments.contains(&"--project".into()) {
             return Err(Error::Usage("there is nothing to crawl; give a URL, `seeds` or `project`".into()));
         }
-        let Command::Crawl(mut flags) = Command::parse(arguments.into_iter().chain(first).collect())? else {
+        let Command::Crawl(command) = Command::parse(arguments.into_iter().chain(first).collect())? else {
             unreachable!("the command is named above")
         };
+        let mut flags = command.flags;
         own.overrule(&mut flags.options);
         if !urls.is_empty() {
             flags.urls = urls;
         }
-        Ok((*flags, Reader::Program { wants_sitemaps: self.wants_sitemaps, follows_by_hand: self.follows_by_hand }))
+        Ok((flags, Reader::Program { wants_sitemaps: self.wants_sitemaps, follows_by_hand: self.follows_by_hand }))
     }
 }

@@ -120,6 +120,10 @@ impl Running {
         }
     }
 
+    pub(crate) fn service(&self) -> Option<&trawlnet_coordinator::Service> {
+        self.seat.client.service()
+    }
+
     pub(crate) fn is_on_cluster(&self) -> bool {
         self.seat.is_on_cluster()
     }

@@ -1,20 +1,18 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tokio::net::TcpListener;
 use trawlnet_bodies::Bucket;
-use trawlnet_coordinator::{Coordinator, Database, Door, Location, serve};
+use trawlnet_coordinator::{Coordinator, Database, Door, Location, Tokens, serve};
 use trawlnet_tls::Identity;
 
 use crate::{
     error::{Error, Result},
+    logging::LogOptions,
     machine::{self, blocking},
     place::unusable,
     values,
+    watch::{self, MAKE_A_TOKEN},
 };
-
-const MAKE_A_TOKEN: &str =
-    "`export TRAWLNET_TOKEN=$(openssl rand -hex 32)` makes one; give workers and clients the same";
 
 /// Keep a cluster's crawls, and hand their URLs to workers. A second on the same database stands by
 #[derive(Args)]
@@ -23,7 +21,7 @@ pub struct Serve {
     /// A postgres:// URL, or a SQLite file. Tables are made on first use
     #[arg(long, env = "TRAWLNET_DB", hide_env_values = true, value_name = "URL|PATH")]
     db: String,
-    /// Any address but loopback needs a token
+    /// For gRPC, the dashboard and /metrics. Any address but loopback needs a token
     #[arg(long, env = "TRAWLNET_LISTEN", default_value = "127.0.0.1:7700", value_name = "ADDRESS:PORT")]
     listen: String,
     /// Admits operators and workers. In the environment, it stays out of the process list
@@ -41,12 +39,14 @@ pub struct Serve {
     /// Keep new runs' bodies in a bucket. Coordinators and workers each need the AWS_ variables for it
     #[arg(long, env = "TRAWLNET_BODIES", value_name = "s3://BUCKET/FOLDER")]
     bodies: Option<String>,
+    #[command(flatten)]
+    pub log: LogOptions,
 }
 
 impl Serve {
     pub async fn run(self) -> Result<()> {
         let (location, door): (Location, _) = (self.db.parse().map_err(Error::Usage)?, self.door()?);
-        let listener = listen(&self.listen, &door).await?;
+        let listener = watch::listen(&self.listen, &door.tokens).await?;
         let bucket = self.bodies.filter(|url| !url.is_empty());
         bucket.as_deref().map(Bucket::open).transpose().map_err(|error| Error::Usage(error.to_string()))?;
         let stop = machine::stop_signal();
@@ -57,8 +57,9 @@ impl Serve {
         };
         let coordinator = blocking(lead).await?;
         listener.local_addr().inspect(|address| tracing::info!("listening on {address}")).ok();
+        let pages = watch::pages(coordinator.service(), &door.tokens);
         let result = tokio::select! {
-            served = serve(&coordinator, listener, door) => served.map_err(|error| Error::Failed(error.to_string())),
+            served = serve(&coordinator, listener, door, pages) => served.map_err(|error| Error::Failed(error.to_string())),
             () = coordinator.handle().ended() => Err(Error::Failed("the coordinator failed; please report it".into())),
             () = stop => Ok(()),
         };
@@ -79,15 +80,6 @@ impl Serve {
                 Identity::from_pem(&values::read_file("--tls-cert", chain)?, &values::read_file("--tls-key", key)?);
             identity.and_then(trawlnet_tls::server).map_err(|error| Error::Usage(format!("--tls-cert {error}")))
         });
-        Ok(Door { operator_token, worker_token, tls: tls.transpose()? })
+        Ok(Door { tokens: Tokens::new(operator_token, worker_token), tls: tls.transpose()? })
     }
-}
-
-async fn listen(address: &str, door: &Door) -> Result<TcpListener> {
-    let unreadable = |error| Error::Usage(format!("cannot listen on {address}: {error}; write it like 127.0.0.1:7700"));
-    let addresses: Vec<_> = tokio::net::lookup_host(address).await.map_err(unreadable)?.collect();
-    if door.operator_token.is_none() && !addresses.iter().all(|address| address.ip().is_loopback()) {
-        return Err(Error::Usage(format!("others could reach {address}, so it needs a token; {MAKE_A_TOKEN}")));
-    }
-    TcpListener::bind(&*addresses).await.map_err(|error| Error::Failed(format!("cannot listen on {address}: {error}")))
 }

@@ -1,26 +1,77 @@
 //! `trawlnet crawl`: the library's crawl, with its events on the terminal.
 
-use std::pin::pin;
+use std::{net::SocketAddr, pin::pin};
 
+use clap::Args;
+use tokio::net::TcpListener;
+use trawlnet_coordinator::Tokens;
 use trawlnet_export::Placed;
 
 use crate::{
     Crawler, Event, Running, Summary,
     api::Reader,
     error::{Error, Result},
+    logging::LogOptions,
     machine,
     options::CrawlFlags,
     summary::counted,
     terminal::{Progress, say},
+    watch,
 };
 
-pub async fn run(flags: CrawlFlags) -> Result<()> {
+const DASHBOARD: &str = "127.0.0.1:7700";
+
+/// Crawl from some URLs. The same command again resumes, or starts the next run
+#[derive(Args)]
+#[command(after_help = "Examples:
+  trawlnet crawl https://docs.example/ -o pages.jsonl
+  trawlnet crawl shop.example --field price=.price --include '/item/*' -o items.csv
+  trawlnet crawl --project books.toml -o books.csv -o covers.zip
+  trawlnet crawl --seeds urls.txt --follow none --coordinator http://127.0.0.1:7700 -o out.jsonl")]
+pub struct Crawl {
+    #[command(flatten)]
+    pub flags: CrawlFlags,
+    /// Serve a dashboard and /metrics while it runs. Any address but loopback needs --token
+    #[arg(
+        long,
+        value_name = "ADDRESS:PORT",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = DASHBOARD,
+        help_heading = "Watching"
+    )]
+    dashboard: Option<String>,
+    #[command(flatten)]
+    pub log: LogOptions,
+}
+
+impl Crawl {
+    pub async fn run(self) -> Result<()> {
+        let Some(address) = self.dashboard else { return crawl(self.flags, None).await };
+        if let Some(url) = self.flags.place.coordinator() {
+            return Err(Error::Usage(format!("a cluster needs no --dashboard; open {url} in a browser")));
+        }
+        if self.flags.urls.iter().any(|url| url.parse::<SocketAddr>().is_ok()) && address == DASHBOARD {
+            return Err(Error::Usage(
+                "write --dashboard=ADDRESS:PORT, with an equals sign, and a seed with its http://".into(),
+            ));
+        }
+        let tokens = Tokens::new(self.flags.place.token(), None);
+        crawl(self.flags, Some((watch::listen(&address, &tokens).await?, tokens))).await
+    }
+}
+
+async fn crawl(flags: CrawlFlags, dashboard: Option<(TcpListener, Tokens)>) -> Result<()> {
     let (mut stop, crawler) = (pin!(machine::stop_signal()), Crawler::new());
     let nothing_lost = "nothing is lost, and the same command resumes the crawl";
     let mut running = tokio::select! {
         started = crawler.begin(flags, Reader::Terminal) => started?,
         () = &mut stop => return Err(Error::Interrupted(nothing_lost.into())),
     };
+    if let Some(((listener, tokens), service)) = dashboard.zip(running.service()) {
+        listener.local_addr().inspect(|address| say(format_args!("The dashboard is at http://{address}/"))).ok();
+        tokio::spawn(axum::serve(listener, watch::pages(service.clone(), &tokens)).into_future());
+    }
     let result = tokio::select! {
         result = report(&mut running) => result,
         () = stop => Err(Error::Interrupted(match running.is_on_cluster() {

@@ -6,7 +6,7 @@ use crate::{
     broken_links,
     client::Client,
     error::Result,
-    follow::Records,
+    follow::write_records,
     history::{History, RunOptions},
     options::OutputOptions,
     outputs::Claim,
@@ -58,19 +58,6 @@ impl Export {
         ));
         Ok(())
     }
-}
-
-async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<u64> {
-    let table = claim.table(&run.spec_as_found())?;
-    let (outputs, filter) = claim.begin(&table)?;
-    let mut records = Records::new(client, run, outputs.needs(), filter, false);
-    let hold_files = outputs.hold_files();
-    records.copy_all(outputs, run).await?.finish(true).await?;
-    if hold_files && records.bodiless > 0 && run.spec().extraction().keep_bodies {
-        let files = counted(records.bodiless, "linked file");
-        say(format_args!("The crawl did not download {files}; with --download files it would have."));
-    }
-    Ok(records.written)
 }
 
 async fn write_skips(client: &Client, run: &Run, claim: Claim) -> Result<u64> {

@@ -19,6 +19,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::{
     error::{Error, Result},
+    logging::LogOptions,
     machine,
     options::CrawlFlags,
     project::{self, Project},
@@ -35,7 +36,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    Crawl(Box<CrawlFlags>),
+    Crawl(Box<crawl::Crawl>),
     Inspect(Box<inspect::Inspect>),
     Status(status::Status),
     Export(export::Export),
@@ -82,7 +83,7 @@ impl Command {
     /// Takes in the parts of a project file that are no flags.
     fn with(mut self, mut project: Project) -> Self {
         match &mut self {
-            Self::Crawl(flags) => flags.complete(project),
+            Self::Crawl(crawl) => crawl.flags.complete(project),
             Self::Inspect(inspect) => {
                 project.complete(&mut inspect.options.keep, &mut inspect.options.bodies);
                 inspect.seeds = project.urls;
@@ -94,11 +95,16 @@ impl Command {
     }
 
     pub fn run(self) -> Result<()> {
-        terminal::start_logging(matches!(self, Self::Coordinator(_) | Self::Worker(_)));
+        let _traces = match &self {
+            Self::Crawl(command) => command.log.start(None),
+            Self::Coordinator(command) => command.log.start(Some("coordinator")),
+            Self::Worker(command) => command.log.start(Some("worker")),
+            _ => LogOptions::default().start(None),
+        }?;
         let runtime = machine::runtime()?;
         let result = runtime.block_on(async {
             match self {
-                Self::Crawl(flags) => crawl::run(*flags).await,
+                Self::Crawl(command) => command.run().await,
                 Self::Inspect(command) => command.run().await,
                 Self::Schema => terminal::print(format_args!("{:#}", project::schema(&crawl_definition()))),
                 Self::Types => terminal::write_out(trawlnet_steps::TYPES.as_bytes()),

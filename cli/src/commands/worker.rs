@@ -9,9 +9,11 @@ use trawlnet_worker::{Mode, Options, Proxies, Remote};
 
 use crate::{
     error::{Error, Result},
+    logging::LogOptions,
     machine,
     options::{BrowserOptions, Routes, in_flight},
     place::Credentials,
+    watch::metrics,
 };
 
 /// Fetch for a coordinator. SIGTERM or Ctrl-C finishes the requests in flight first
@@ -27,7 +29,7 @@ pub struct Work {
     /// The only private or loopback addresses that this worker fetches, whatever a crawl says
     #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_network)]
     allow_private: Vec<IpNet>,
-    /// Answer GET /healthz here
+    /// Answer GET /healthz and /metrics here
     #[arg(long, env = "TRAWLNET_HEALTH", value_name = "ADDRESS:PORT")]
     health: Option<SocketAddr>,
     #[command(flatten)]
@@ -36,6 +38,8 @@ pub struct Work {
     routes: Routes,
     #[command(flatten)]
     browser: BrowserOptions,
+    #[command(flatten)]
+    pub log: LogOptions,
 }
 
 impl Work {
@@ -59,7 +63,8 @@ impl Work {
             let listener = TcpListener::bind(address)
                 .await
                 .map_err(|error| Error::Failed(format!("cannot listen on {address}: {error}")))?;
-            tokio::spawn(axum::serve(listener, Router::new().route("/healthz", get("ok\n"))).into_future());
+            let routes = Router::new().route("/healthz", get("ok\n")).route("/metrics", get(metrics::of_worker));
+            tokio::spawn(axum::serve(listener, routes).into_future());
         }
         let (mode, modes) = watch::channel(Mode::Work);
         let stop = machine::stop_signal();

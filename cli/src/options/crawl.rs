@@ -14,13 +14,7 @@ use crate::{
     seeds::UrlColumn,
 };
 
-/// Crawl from some URLs. The same command again resumes, or starts the next run
 #[derive(Args)]
-#[command(after_help = "Examples:
-  trawlnet crawl https://docs.example/ -o pages.jsonl
-  trawlnet crawl shop.example --field price=.price --include '/item/*' -o items.csv
-  trawlnet crawl --project books.toml -o books.csv -o covers.zip
-  trawlnet crawl --seeds urls.txt --follow none --coordinator http://127.0.0.1:7700 -o out.jsonl")]
 pub struct CrawlFlags {
     /// Where to start. A bare host name gets https://
     #[arg(value_name = "URL", required_unless_present_any = ["seeds", "project"])]

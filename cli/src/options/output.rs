@@ -13,7 +13,7 @@ use crate::{error::Result, values};
 /// Stands for the status of a record that has none.
 const NO_STATUS: u32 = 0;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Output")]
 pub struct OutputOptions {
     /// Write here: .jsonl or .csv (also with .gz or .zst), .parquet, .warc.gz, .zip, FOLDER/ for the site's
@@ -62,6 +62,10 @@ fn statuses(text: &str) -> std::result::Result<Statuses, &'static str> {
 }
 
 impl OutputOptions {
+    pub fn all_to(path: PathBuf) -> Self {
+        Self { output: vec![path], ..Self::default() }
+    }
+
     pub fn needs(&self) -> Result<Needs> {
         self.output.iter().try_fold(Needs::default(), |all, path| Ok(all | trawlnet_export::needs(path)?))
     }

@@ -6,6 +6,7 @@
 
 mod changes;
 mod mail;
+mod pulse;
 mod requests;
 mod sessions;
 #[cfg(test)]
@@ -16,7 +17,7 @@ mod workers;
 use std::{
     collections::BTreeSet,
     sync::{
-        Arc,
+        Arc, Mutex, MutexGuard,
         mpsc::{Receiver, RecvTimeoutError},
     },
     time::{Duration, Instant},
@@ -29,6 +30,7 @@ use trawlnet_proto::{
 };
 
 use crate::{
+    activity::Activity,
     scheduler::WorkerId,
     store::{Database, Leadership, Result, RunId, StoreError},
 };
@@ -74,6 +76,13 @@ pub struct Office {
     pub commits: watch::Sender<()>,
     /// Where new runs keep their bodies, if not in the database.
     pub bucket: Option<String>,
+    pub activity: Arc<Mutex<Activity>>,
+}
+
+impl Office {
+    fn activity(&self) -> MutexGuard<'_, Activity> {
+        self.activity.lock().expect("no panic holds it")
+    }
 }
 
 pub struct Engine {

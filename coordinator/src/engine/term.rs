@@ -2,12 +2,14 @@
 
 use std::{
     collections::BTreeMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use trawlnet_proto::Run;
+use tracing::Span;
+use trawlnet_proto::{Run, trace};
 
-use super::{Duty, Event, Office, Reply, mail::Mail, workers::Link};
+use super::{Duty, Event, Office, Reply, mail::Mail, pulse::Pulse, workers::Link};
 use crate::{
     clock,
     run::{LiveRun, Step},
@@ -28,13 +30,26 @@ pub(super) struct Term {
     pub mail: Mail,
     /// Answered once what they asked for is committed.
     pub waiters: Vec<(RunId, Reply)>,
+    pub pulse: Pulse,
+    /// The traced leases whose outcomes are not yet committed.
+    pub traces: Vec<Arc<Span>>,
 }
 
 impl Term {
     pub fn new(office: Office, leadership: Leadership) -> Self {
         let scheduler = Scheduler::new(clock::now().checked_sub(leadership.quiet_for));
         let (runs, workers) = (BTreeMap::new(), BTreeMap::new());
-        Self { office, leadership, scheduler, runs, workers, mail: Mail::default(), waiters: Vec::new() }
+        Self {
+            office,
+            leadership,
+            scheduler,
+            runs,
+            workers,
+            mail: Mail::default(),
+            waiters: Vec::new(),
+            pulse: Pulse::new(),
+            traces: Vec::new(),
+        }
     }
 
     pub fn load(&mut self) -> Result<()> {
@@ -53,6 +68,10 @@ impl Term {
 
     /// Gives up the lead. If that fails, it lapses by itself.
     pub fn end(self) -> Office {
+        let mut activity = self.office.activity();
+        self.runs.values().for_each(|live| activity.retire(live.run(), clock::unix_ms()));
+        (activity.workers, activity.renewed) = Default::default();
+        drop(activity);
         self.leadership.resign(self.office.sessions.stop_leading(clock::now())).ok();
         self.office
     }
@@ -74,12 +93,15 @@ impl Term {
     /// Returns how long the next turn can wait, if no event comes.
     pub fn take_turn(&mut self) -> Result<Duration> {
         self.remove_silent_workers();
+        let began = clock::now();
         self.read_mail()?;
         self.commit()?;
         self.answer_mail()?;
         self.supply()?;
         self.send_orders();
         let now = clock::now();
+        self.pulse.store_time += now - began;
+        self.take_pulse(now);
         let until_timer =
             self.scheduler.next_timer(now).map_or(TICK, |due: Instant| due.saturating_duration_since(now));
         Ok(if self.runs.values().any(LiveRun::has_work) { Duration::ZERO } else { until_timer.min(TICK) })
@@ -87,12 +109,17 @@ impl Term {
 
     /// Commits until every outcome received is in the store, and only then acknowledges anything.
     pub fn commit(&mut self) -> Result<()> {
+        let leases = std::mem::take(&mut self.traces);
+        let spans = Vec::from_iter(
+            leases.iter().map(|lease| tracing::info_span!(target: trace::TARGET, parent: &**lease, "commit")),
+        );
         loop {
             let mut step = step(&mut self.leadership, &mut self.scheduler);
             self.runs.values_mut().try_for_each(|live| live.fill_batch(&mut step))?;
             let batches: Vec<_> = self.runs.values().filter_map(|live| live.frontier.batch()).collect();
             if !batches.is_empty() || self.leadership.deadline + RENEW_AFTER < clock::now() + TERM {
                 self.leadership.commit(batches)?;
+                self.pulse.commits += 1;
                 self.office.commits.send_replace(());
             }
             self.office.sessions.lead_until(self.leadership.deadline);
@@ -102,6 +129,7 @@ impl Term {
                 break;
             }
         }
+        drop((spans, leases));
         let is_done = |live: &LiveRun| !(live.frontier.is_withdrawing() && live.run().is_open());
         for (run, reply) in self.waiters.extract_if(.., |(run, _)| self.runs.get(run).is_none_or(is_done)) {
             if let Some(live) = self.runs.get(&run) {
@@ -140,6 +168,7 @@ impl Term {
         if !self.runs.contains_key(&id) {
             tracing::info!("loading run {} of {}", run.number, run.name);
             self.announce(&run);
+            self.start_watching(&run);
             let live = LiveRun::load(run, is_on_duty, &mut step(&mut self.leadership, &mut self.scheduler))?;
             self.runs.insert(id, live);
         }
@@ -158,6 +187,7 @@ impl Term {
                 run.state().name(),
                 run.tally().records
             );
+            self.stop_watching(run);
             self.scheduler.remove_run(id);
             self.retract(id);
         }

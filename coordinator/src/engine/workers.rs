@@ -1,38 +1,50 @@
 //! What the engine hears from workers, and what it tells them.
 
+use std::sync::Arc;
+
 use tokio::sync::mpsc::UnboundedSender;
 use trawlnet_proto::{Hello, Jar, Orders, Report, Run, RunSpec};
 use trawlnet_shared::{identity::DomainKey, spec::MAX_IN_FLIGHT};
 
 use super::term::Term;
-use crate::{clock, run::Fetched, scheduler::WorkerId, store::RunId};
+use crate::{activity::WorkerActivity, clock, rate::Rate, run::Fetched, scheduler::WorkerId, store::RunId};
 
 /// The way to one worker.
 pub struct Link {
     sender: UnboundedSender<Orders>,
     /// What the engine has to add to the scheduler's next orders.
     news: Orders,
+    pub worker: WorkerActivity,
+    pub outcomes: Rate,
 }
 
 impl Term {
     pub fn join(&mut self, worker: WorkerId, hello: Hello, sender: UnboundedSender<Orders>) {
         hello.replaces.into_iter().for_each(|last| self.see_off(last));
         let concurrency = hello.concurrency.clamp(1, MAX_IN_FLIGHT);
-        tracing::info!("worker {worker:x} joined, with a concurrency of {concurrency}");
+        let (host, has_browser) = (String::from_iter(hello.host.chars().take(64)), hello.has_browser);
+        tracing::info!("worker {worker:x} joined from {host:?}, with a concurrency of {concurrency}");
         self.office.sessions.open(worker, clock::now());
-        self.scheduler.join(worker, concurrency, hello.has_browser);
+        self.scheduler.join(worker, concurrency, has_browser);
         let runs = self.runs.values().map(|live| run_spec(live.run())).collect();
-        self.workers.insert(worker, Link { sender, news: Orders { session: Some(worker), runs, ..Orders::default() } });
+        let news = Orders { session: Some(worker), runs, ..Orders::default() };
+        let described = WorkerActivity { id: worker, host, concurrency, has_browser, per_second: 0.0, usage: 0.0 };
+        self.workers.insert(worker, Link { sender, news, worker: described, outcomes: Rate::default() });
     }
 
     pub fn take_report(&mut self, worker: WorkerId, report: Report) {
         let Some(link) = self.workers.get_mut(&worker) else { return };
         link.news.acked_reports += 1;
+        link.outcomes.add(report.outcomes.len() as u64);
         let now = clock::now();
+        self.scheduler.note_strain(worker, report.is_strained, now);
         for outcome in report.outcomes {
-            if let Some(ticket) = self.scheduler.finish(worker, &outcome, now)
+            if let Some(mut ticket) = self.scheduler.finish(worker, &outcome, now)
                 && let Some(live) = self.runs.get_mut(&ticket.run)
             {
+                let is_new = |lease: &Arc<_>| !self.traces.iter().rev().any(|known| Arc::ptr_eq(known, lease));
+                let lease = ticket.trace.take().filter(is_new);
+                self.traces.extend(lease);
                 live.inbox.push_back(Fetched { ticket, outcome, worker });
             }
         }

@@ -154,7 +154,7 @@ impl Frontier {
         self.run.set_state(state);
         self.run.ended_at = (!self.run.is_open()).then(clock::unix_ms);
         let tally = self.tally();
-        (tally.errors_in_a_row, tally.stopped_by) = (0, None);
+        (tally.errors_in_a_row, tally.stopped_by, tally.limit, tally.per_second) = Default::default();
     }
 
     /// Pauses the run at too many errors in a row. It is told only of pages that were requested, so

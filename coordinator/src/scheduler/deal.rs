@@ -135,6 +135,11 @@ impl Scheduler {
             if tasks.is_empty() {
                 continue;
             }
+            if let Some(trace) = self.tracer.open(&mut tasks, worker, now) {
+                for task in &tasks {
+                    self.granted.entry(task.id).and_modify(|(_, ticket)| ticket.trace = Some(trace.clone()));
+                }
+            }
             let (lease, worker) = (&mut domain.leases[at], self.fleet.get(worker));
             worker.load = worker.load - lease.load + load;
             self.runs.entry(lease.run).and_modify(|share| share.load = share.load.saturating_sub(lease.load) + load);

@@ -6,7 +6,7 @@ use trawlnet_proto::{Outcome, outcome};
 use trawlnet_shared::spec::MAX_DURATION;
 
 use super::{Runs, Ticket, Whereabouts, WorkerId, lane::Lane};
-use crate::store::RunId;
+use crate::{rate::Rate, store::RunId};
 
 /// A lease's batch is about this much work, which must outlast a commit and a round trip.
 const HORIZON: Duration = Duration::from_millis(500);
@@ -68,6 +68,7 @@ pub struct Domain {
     latency: Option<Duration>,
     /// Answers in about the last `HORIZON`, as of that time.
     recent: Option<(f32, Instant)>,
+    pub outcomes: Rate,
     pub whereabouts: Whereabouts,
     pub timer: Option<Instant>,
     pub is_dirty: bool,
@@ -105,6 +106,7 @@ impl Domain {
                 self.whereabouts = Whereabouts::Uncounted;
             }
         }
+        self.outcomes.add(1);
         self.last_start = self.last_start.max(Some(started));
         self.latency = Some(self.latency.map_or(took, |usual| (usual * 3 + took) / 4));
         self.recent = Some((self.recent_answers(now) + 1.0, now));

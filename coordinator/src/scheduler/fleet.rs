@@ -14,6 +14,7 @@ const OVERBOOKING: u64 = 2;
 
 /// An answer shows for this long that the worker's network is up.
 const VOUCHES_FOR: Duration = Duration::from_secs(1);
+const STRAIN_LASTS: Duration = Duration::from_secs(3);
 const MAX_REST: Duration = Duration::from_secs(16);
 
 /// What is known of a worker's network.
@@ -49,6 +50,8 @@ pub struct Worker {
     pub load: u64,
     pub is_draining: bool,
     pub reach: Reach,
+    /// When it last reported, if it then had no time to spare.
+    pub strained_at: Option<Instant>,
     /// Decided and not yet sent.
     pub orders: Orders,
     last_pick: u64,
@@ -57,6 +60,12 @@ pub struct Worker {
 impl Worker {
     fn fullness(&self) -> u64 {
         self.load * 1024 / (u64::from(self.concurrency) * SLOT * OVERBOOKING)
+    }
+
+    /// The share of its slots that its leases keep busy, or all of them while its threads have no time to spare.
+    pub fn usage(&self, now: Instant) -> f32 {
+        let is_strained = self.strained_at.is_some_and(|then| now < then + STRAIN_LASTS);
+        if is_strained { 1.0 } else { (self.load as f32 / (u64::from(self.concurrency) * SLOT) as f32).min(1.0) }
     }
 
     pub fn is_working(&self) -> bool {

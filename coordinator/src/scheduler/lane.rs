@@ -24,14 +24,17 @@ pub struct Lane {
     /// The domain is in the run's line.
     pub is_in_line: bool,
     /// The longest among the domain's origins.
-    crawl_delay: Duration,
+    pub crawl_delay: Duration,
+    /// One of the domain's.
+    pub host: Box<str>,
     is_localhost: bool,
     /// Its tickets make no request, so none of the run's limits on requests hold for them.
-    is_cache: bool,
+    pub is_cache: bool,
 }
 
 impl Lane {
     pub fn for_ticket(ticket: &Ticket) -> Self {
+        let host = Parts::of(ticket.url()).host;
         Self {
             run: ticket.run,
             reserved: VecDeque::new(),
@@ -40,7 +43,8 @@ impl Lane {
             granted: 0,
             is_in_line: false,
             crawl_delay: Duration::ZERO,
-            is_localhost: is_localhost(Parts::of(ticket.url()).host),
+            host: host.into(),
+            is_localhost: is_localhost(host),
             is_cache: ticket.domain == THE_CACHE,
         }
     }

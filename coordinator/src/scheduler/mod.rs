@@ -18,8 +18,10 @@ mod fleet;
 mod lane;
 mod leases;
 mod share;
+mod survey;
 mod suspects;
 mod ticket;
+mod traces;
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
@@ -38,6 +40,7 @@ use fleet::Fleet;
 use share::Share;
 use suspects::{Quarantine, Suspicion};
 pub use ticket::{Errand, RobotsRequest, Ticket};
+use traces::Tracer;
 
 pub type WorkerId = u64;
 type Runs = BTreeMap<RunId, Share>;
@@ -72,6 +75,7 @@ pub struct Scheduler {
     /// When an earlier leader's workers may last have made a request, on any domain.
     predecessor_stopped: Option<Instant>,
     refused: Vec<(Ticket, Refusal)>,
+    tracer: Tracer,
 }
 
 impl Scheduler {
@@ -137,7 +141,8 @@ impl Scheduler {
         &mut self.share(run).unreserved
     }
 
-    pub fn push(&mut self, ticket: Ticket, not_before: Option<Instant>) {
+    pub fn push(&mut self, mut ticket: Ticket, not_before: Option<Instant>) {
+        ticket.trace = None;
         if let Some(ticket) = self.quarantine.screen(ticket) {
             self.put_in_lane(ticket, not_before);
         }
@@ -172,6 +177,10 @@ impl Scheduler {
     /// The worker gets no more tasks.
     pub fn drain(&mut self, worker: WorkerId) {
         self.fleet.workers.entry(worker).and_modify(|worker| worker.is_draining = true);
+    }
+
+    pub fn note_strain(&mut self, worker: WorkerId, is_strained: bool, now: Instant) {
+        self.fleet.get(worker).strained_at = is_strained.then_some(now);
     }
 
     pub fn hand_back(&mut self, worker: WorkerId, task: u64) {

@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use tracing::Span;
 use trawlnet_proto::{Purpose, Task, Trust};
 use trawlnet_shared::identity::DomainKey;
 
@@ -24,6 +25,8 @@ pub struct Ticket {
     /// Those that its origin's robots.txt names, if the crawl wants them.
     pub sitemaps: Option<Arc<[String]>>,
     pub is_download: bool,
+    /// That of the lease that it was granted in, which ends with the last of its tickets.
+    pub trace: Option<Arc<Span>>,
     /// Among its run's, as it was last granted.
     pub(super) proxy: Option<usize>,
     pub(super) suspicion: Suspicion,
@@ -62,6 +65,7 @@ impl Ticket {
             is_reserved,
             sitemaps: None,
             is_download: false,
+            trace: None,
             proxy: None,
             suspicion: Suspicion::default(),
             second_opinions: 0,
@@ -102,6 +106,7 @@ impl Ticket {
         let past = queued.and_then(|queued| queued.past.as_deref());
         Task {
             id,
+            traceparent: None,
             run: self.run,
             url: self.url().to_owned(),
             purpose: purpose.into(),

@@ -1,11 +1,11 @@
-//! The coordinator on a port: both gRPC services, gRPC health, and health over HTTP.
+//! The coordinator on a port: both gRPC services with health and reflection, and plain HTTP.
 
 mod tokens;
 mod work;
 
 use std::{io, sync::Arc, time::Duration};
 
-use axum::{http::StatusCode, routing::get};
+use axum::{Router, http::StatusCode, routing::get};
 use futures_util::StreamExt;
 use tokio::{net::TcpListener, time::timeout};
 use tokio_rustls::TlsAcceptor;
@@ -13,28 +13,28 @@ use tonic::{
     service::{Routes, interceptor::InterceptedService},
     transport::{Server, server::TcpIncoming},
 };
-use trawlnet_proto::{MAX_MESSAGE_BYTES, control_server::ControlServer, work_server::WorkServer};
+use trawlnet_proto::{DESCRIPTORS, MAX_MESSAGE_BYTES, control_server::ControlServer, work_server::WorkServer};
 
 use crate::Coordinator;
-use tokens::{Role, Tokens};
+pub use tokens::{Role, Tokens};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 const HANDSHAKES_AT_ONCE: usize = 4096;
 
-/// Who is let in, and how. With no token, anyone who can connect is an operator.
+/// Who is let in, and how.
 pub struct Door {
-    pub operator_token: Option<String>,
-    pub worker_token: Option<String>,
+    pub tokens: Tokens,
     pub tls: Option<rustls::ServerConfig>,
 }
 
-/// Serves until the future is dropped.
+/// Serves until the future is dropped. The `pages` guard themselves.
 pub async fn serve(
     coordinator: &Coordinator,
     listener: TcpListener,
     door: Door,
+    pages: Router,
 ) -> Result<(), tonic::transport::Error> {
-    let routes = routes(coordinator, Tokens::new(door.operator_token, door.worker_token));
+    let routes = routes(coordinator, &door.tokens, pages);
     let mut server = Server::builder()
         .accept_http1(true)
         .http2_adaptive_window(Some(true))
@@ -55,10 +55,17 @@ pub async fn serve(
     server.add_routes(routes).serve_with_incoming(secured).await
 }
 
-/// Health says nothing about any crawl, and probes carry no token.
-fn routes(coordinator: &Coordinator, tokens: Tokens) -> Routes {
+/// Health and reflection say nothing about any crawl, and probes carry no token.
+fn routes(coordinator: &Coordinator, tokens: &Tokens, pages: Router) -> Routes {
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
     let work = WorkServer::new(coordinator.handle()).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let grpc = Routes::new(tonic_health::server::health_reporter().1)
+        .add_service(reflection().build_v1().expect("the descriptors are valid"))
+        .add_service(reflection().build_v1alpha().expect("the descriptors are valid"))
         .add_service(InterceptedService::new(work, tokens.check(Role::Worker)))
         .add_service(InterceptedService::new(ControlServer::new(coordinator.service()), tokens.check(Role::Operator)));
     let sessions = coordinator.handle.sessions.clone();
@@ -68,5 +75,5 @@ fn routes(coordinator: &Coordinator, tokens: Tokens) -> Routes {
     };
     // gRPC clients read a 404 as UNIMPLEMENTED.
     let router = grpc.into_axum_router().route("/healthz", get("ok\n")).route("/readyz", get(readiness));
-    router.fallback(StatusCode::NOT_FOUND).into()
+    router.merge(pages).fallback(StatusCode::NOT_FOUND).into()
 }

@@ -56,6 +56,13 @@ impl Store {
         Ok((found.into_iter().map(|(_, record)| record).collect(), next))
     }
 
+    /// Newest first.
+    pub fn latest_records(&mut self, run: RunId, count: u32) -> Result<Vec<Record>> {
+        let latest = format!("position >= 0 ORDER BY position DESC LIMIT {count}");
+        let found = self.records_where(run, RecordParts { extras: true, ..RecordParts::default() }, &latest, &[])?;
+        Ok(found.into_iter().map(|(_, record)| record).collect())
+    }
+
     /// Within a range of positions, and with them.
     pub fn failed_records(&mut self, run: RunId, within: Range<u64>) -> Result<Vec<(u64, Record)>> {
         let failed = "position >= $1 AND position < $2 AND (status IS NULL OR status >= 400)";

@@ -69,8 +69,13 @@ impl Seat {
         }
         let events = std::mem::take(&mut self.events);
         let Some(term) = &mut self.term else {
-            let office =
-                Office { duty: Duty::All, sessions: Arc::default(), commits: watch::Sender::new(()), bucket: None };
+            let office = Office {
+                duty: Duty::All,
+                sessions: Arc::default(),
+                commits: watch::Sender::new(()),
+                bucket: None,
+                activity: Arc::default(),
+            };
             self.term = self.database.lead_with(None).ok().map(|leadership| Term::new(office, leadership));
             self.term.iter_mut().for_each(|term| term.load().unwrap());
             self.next_turn = now + if self.term.is_some() { Duration::ZERO } else { RETRY_EVERY };

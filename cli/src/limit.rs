@@ -1,0 +1,86 @@
+//! A running crawl in words: what holds it back, and when it will end.
+
+use std::time::Duration;
+
+use humantime::format_duration;
+use trawlnet_proto::{DomainPace, Limit, LimitKind, Run};
+
+use crate::summary::counted;
+
+/// With what would lift it.
+pub fn in_words(limit: &Limit, run: &Run) -> String {
+    let domains = || {
+        let named = limit.domains.iter().map(|domain| format!("{} ({})", domain.domain, pace(domain)));
+        let others = limit.domain_count.saturating_sub(limit.domains.len() as u64);
+        let others = (others > 0).then(|| format!(" and {}", counted(others, "other domain")));
+        Vec::from_iter(named).join(", ") + &others.unwrap_or_default()
+    };
+    match limit.kind() {
+        LimitKind::Politeness => format!("politeness on {}; more workers would not help", domains()),
+        LimitKind::Retries => format!("failures on {}, which wait to be tried again", domains()),
+        LimitKind::Rate => format!("the crawl's own {}", own_limits(run)),
+        LimitKind::Workers => "too few workers: those that it has are fully used".into(),
+        LimitKind::NoWorkers => "too few workers: none is at work; `trawlnet worker` starts one".into(),
+        LimitKind::NoBrowser => "too few workers: none has a browser".into(),
+        LimitKind::Database => "the database, which takes results no faster; more workers would not help".into(),
+        LimitKind::Sites => "the sites' answers: every URL that is known so far is being fetched".into(),
+        LimitKind::Client if run.tally().seeding_closed => "the program that reads it, which may add more URLs".into(),
+        LimitKind::Client => "the rest of its seeds, which have not been sent yet".into(),
+    }
+}
+
+fn own_limits(run: &Run) -> String {
+    let (pace, has_proxies) = (run.spec().pace(), !run.spec().access().proxies.is_empty());
+    let flags = [
+        (pace.interval_ns.is_some(), "--rate"),
+        (pace.max_in_flight.is_some(), "--max-in-flight"),
+        (has_proxies, "proxies"),
+    ];
+    Vec::from_iter(flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag))).join(" or ")
+}
+
+pub fn pace(domain: &DomainPace) -> String {
+    let (held, delay) =
+        (roughly(domain.held_for_ms as f64 / 1000.0), format_duration(Duration::from_micros(domain.delay_us)));
+    let at_once = format!("{} at a time", counted(domain.slots.into(), "request"));
+    match domain {
+        DomainPace { held_for_ms: 1.., is_unreachable: true, .. } => format!("unreachable, next try in {held}"),
+        DomainPace { held_for_ms: 1.., .. } => format!("paused for {held} at its wish"),
+        DomainPace { is_crawl_delay: true, .. } => format!("Crawl-delay of {delay}"),
+        DomainPace { delay_us: 1.., .. } => format!("one request each {delay}"),
+        DomainPace { is_recovering: true, .. } => format!("{at_once} since a pause"),
+        _ => at_once,
+    }
+}
+
+/// The URLs that it has yet to fetch, as far as they are known.
+pub fn remaining(run: &Run) -> u64 {
+    let tally = run.tally();
+    tally.queued.min(run.spec().frontier().max_pages.map_or(u64::MAX, |most| most.saturating_sub(tally.records)))
+}
+
+/// At the present rate.
+pub fn seconds_left(run: &Run) -> Option<f64> {
+    let tally = run.tally();
+    let by_rate = (tally.per_second > 0.0).then(|| remaining(run) as f64 / f64::from(tally.per_second));
+    let by_clock = run.spec().pace().max_time_ms.map(|most| most.saturating_sub(tally.active_ms) as f64 / 1000.0);
+    by_rate.into_iter().chain(by_clock).reduce(f64::min)
+}
+
+pub fn time_left(run: &Run) -> Option<String> {
+    let may_grow = run.spec().frontier().follows_anything() || !run.tally().seeding_closed;
+    let is_capped = remaining(run) < run.tally().queued;
+    Some(format!("{} {}", if may_grow && !is_capped { "at least" } else { "about" }, roughly(seconds_left(run)?)))
+}
+
+/// In two units at most.
+fn roughly(seconds: f64) -> String {
+    let seconds = seconds.ceil() as u64;
+    match seconds {
+        ..60 => format!("{seconds}s"),
+        60..600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        600..3600 => format!("{}m", seconds / 60),
+        3600..86_400 => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
+        _ => format!("{}d {}h", seconds / 86_400, seconds / 3600 % 24),
+    }
+}

@@ -1,0 +1,130 @@
+//! What each run's domains are doing, and which of their waits holds it back.
+
+use std::{collections::BTreeMap, time::Instant};
+
+use trawlnet_proto::{DomainPace, Limit, LimitKind};
+use trawlnet_shared::{identity::DomainKey, urls::domain_of};
+
+use super::{Scheduler, WorkerId, domain::Domain, lane::Lane};
+use crate::store::RunId;
+
+const LISTED: usize = 8;
+const NAMED_IN_LIMIT: usize = 3;
+
+pub struct Survey {
+    pub limit: Limit,
+    pub busiest: Vec<DomainPace>,
+    /// Slower than the crawl would go, at the site's wish or because it fails.
+    pub throttled: Vec<DomainPace>,
+}
+
+#[derive(Default)]
+struct Census {
+    busiest: Ranking,
+    throttled: Ranking,
+    polite: Ranking,
+    failing: Ranking,
+    short_of_workers: u64,
+}
+
+/// Counts domains, and keeps those with the highest scores.
+#[derive(Default)]
+struct Ranking {
+    count: u64,
+    best: Vec<(u64, DomainKey)>,
+}
+
+impl Ranking {
+    fn enter(&mut self, score: u64, key: DomainKey) {
+        self.count += 1;
+        if self.best.get(LISTED - 1).is_none_or(|&last| (score, key) > last) {
+            self.best.insert(self.best.partition_point(|&other| other > (score, key)), (score, key));
+            self.best.truncate(LISTED);
+        }
+    }
+}
+
+impl Scheduler {
+    /// `seconds` have passed since the last.
+    pub fn survey(&mut self, seconds: f32, now: Instant) -> BTreeMap<RunId, Survey> {
+        let mut censuses = BTreeMap::from_iter(self.runs.keys().map(|&run| (run, Census::default())));
+        for (&key, domain) in &mut self.domains {
+            domain.outcomes.advance(seconds);
+            let is_worker_full = domain.leases.iter().any(|lease| self.fleet.workers[&lease.worker].usage(now) >= 1.0);
+            for lane in &domain.lanes {
+                let Some(census) = censuses.get_mut(&lane.run) else { continue };
+                let (in_hand, is_held) = (lane.len() as u64, domain.hold.is_some_and(|until| until > now));
+                if is_held && domain.backoffs > 0 || in_hand == 0 {
+                    census.failing.enter(in_hand, key);
+                } else if !is_held && (is_worker_full || lane.is_in_line) || lane.is_cache {
+                    census.short_of_workers += 1;
+                } else if is_held || !domain.delay.is_zero() || in_hand > domain.slots().into() {
+                    census.polite.enter(in_hand, key);
+                }
+                if domain.outcomes.per_second > 0.0 && !lane.is_cache {
+                    census.busiest.enter((domain.outcomes.per_second * 1000.0) as u64, key);
+                }
+                if is_held
+                    || domain.has_crawl_delay(lane)
+                    || domain.slots_while_recovering() < lane.slots(&self.runs[&lane.run])
+                {
+                    census.throttled.enter(u64::from(is_held) << 32 | in_hand, key);
+                }
+            }
+        }
+        censuses.into_iter().map(|(run, census)| (run, self.conclude(run, &census, now))).collect()
+    }
+
+    fn conclude(&self, run: RunId, census: &Census, now: Instant) -> Survey {
+        let list = |ranking: &Ranking, most| {
+            ranking.best.iter().take(most).flat_map(|&(_, key)| self.pace_of(key, run, now)).collect()
+        };
+        let (share, none) = (&self.runs[&run], Ranking::default());
+        let (kind, domains) = if self.fleet.capacity() == 0 {
+            (LimitKind::NoWorkers, &none)
+        } else if !share.line.is_empty()
+            && (share.allowance(now) == 0 || share.is_metered() && self.fleet.has_room(false, false))
+        {
+            (LimitKind::Rate, &none)
+        } else if census.short_of_workers >= census.polite.count.max(1) {
+            (LimitKind::Workers, &none)
+        } else if census.polite.count > 0 {
+            (LimitKind::Politeness, &census.polite)
+        } else if census.failing.count > 0 && share.granted == 0 {
+            (LimitKind::Retries, &census.failing)
+        } else {
+            (LimitKind::Sites, &none)
+        };
+        Survey {
+            limit: Limit { kind: kind.into(), domain_count: domains.count, domains: list(domains, NAMED_IN_LIMIT) },
+            busiest: list(&census.busiest, LISTED),
+            throttled: list(&census.throttled, LISTED),
+        }
+    }
+
+    fn pace_of(&self, key: DomainKey, run: RunId, now: Instant) -> Option<DomainPace> {
+        let domain = &self.domains[&key];
+        let lane = domain.lanes.iter().find(|lane| lane.run == run)?;
+        Some(DomainPace {
+            domain: domain_of(&lane.host).into(),
+            per_second: domain.outcomes.per_second,
+            delay_us: domain.delay.as_micros() as u64,
+            is_crawl_delay: domain.has_crawl_delay(lane),
+            slots: domain.slot_limit(&self.runs),
+            is_recovering: domain.slots_while_recovering() < lane.slots(&self.runs[&run]),
+            held_for_ms: domain.hold.map_or(0, |until| until.saturating_duration_since(now).as_millis() as u64),
+            is_unreachable: domain.backoffs > 0,
+        })
+    }
+
+    /// From 0 to 1.
+    pub fn usage_of(&self, worker: WorkerId, now: Instant) -> f32 {
+        self.fleet.workers[&worker].usage(now)
+    }
+}
+
+impl Domain {
+    fn has_crawl_delay(&self, lane: &Lane) -> bool {
+        !self.delay.is_zero() && self.delay == lane.crawl_delay
+    }
+}
