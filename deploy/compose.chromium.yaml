@@ -3,6 +3,8 @@ services:
   worker:
     build:
       args: { WITH_CHROMIUM: "1" }
+    # To reap what an ended Chromium leaves.
+    init: true
     tmpfs: [/tmp]
     # Chromium's sandbox needs user namespaces, which Docker's own profile forbids.
     security_opt: ["seccomp=unconfined"]
