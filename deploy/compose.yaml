@@ -11,6 +11,13 @@ x-trawlnet: &trawlnet
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+# Passed on from the environment or from .env, where they are set.
+x-telemetry: &telemetry
+  TRAWLNET_LOG_LEVEL:
+  TRAWLNET_LOG_FORMAT:
+  OTEL_EXPORTER_OTLP_ENDPOINT:
+  OTEL_EXPORTER_OTLP_HEADERS:
+
 services:
   postgres:
     image: postgres:17
@@ -32,11 +39,14 @@ services:
     <<: *trawlnet
     command: [coordinator]
     environment:
+      <<: *telemetry
       TRAWLNET_LISTEN: 0.0.0.0:7700
       TRAWLNET_DB: postgres://trawlnet@postgres/trawlnet
       PGPASSWORD: *database-password
       TRAWLNET_TOKEN: ${TRAWLNET_TOKEN:?set it to a random string}
       TRAWLNET_WORKER_TOKEN: &worker-token ${TRAWLNET_WORKER_TOKEN:?set it to a random string}
+    # On disk, for the dashboard's downloads.
+    volumes: [/tmp]
     ports: ["127.0.0.1:7700:7700"]
     networks: [default, database]
     depends_on:
@@ -49,9 +59,11 @@ services:
     <<: *trawlnet
     command: [worker]
     environment:
+      <<: *telemetry
       TRAWLNET_COORDINATOR: http://coordinator:7700
       TRAWLNET_TOKEN: *worker-token
-      TRAWLNET_HEALTH: 127.0.0.1:7701
+      # For a Prometheus on Compose's network. The port is not published.
+      TRAWLNET_HEALTH: 0.0.0.0:7701
     # Time to finish the requests in flight.
     stop_grace_period: 1m
     depends_on:

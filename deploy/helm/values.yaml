@@ -15,6 +15,24 @@ bodies:
   # A Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_ENDPOINT and AWS_REGION.
   secret: trawlnet-s3
 
+log:
+  # Or error, warn, debug.
+  level: info
+  # Or json.
+  format: text
+
+# Where traces go, by OTLP over HTTP, such as http://collector:4318.
+# If the collector needs headers, add them to the Secret as otlp-headers: NAME=VALUE,...
+otlpEndpoint: ""
+
+# For the Prometheus Operator, whose resource definitions must be installed.
+monitoring:
+  podMonitors: false
+  # For a PrometheusRule: --set-file monitoring.rules=deploy/monitoring/alerts.yml
+  rules: ""
+  # Those by which your Prometheus selects both, such as { release: kube-prometheus-stack }.
+  labels: {}
+
 coordinator:
   # One leads, and any others stand by.
   replicas: 1

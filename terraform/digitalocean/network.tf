@@ -52,6 +52,18 @@ resource "digitalocean_firewall" "coordinator" {
   }
 }
 
+# For a Prometheus on a coordinator's droplet. Nothing listens there without trawlnet_worker_metrics.
+resource "digitalocean_firewall" "worker" {
+  name = "${var.name}-worker"
+  tags = [local.tags.worker]
+
+  inbound_rule {
+    protocol    = "tcp"
+    port_range  = "7701"
+    source_tags = [local.tags.coordinator]
+  }
+}
+
 resource "digitalocean_firewall" "database" {
   name = "${var.name}-database"
   tags = [local.tags.database]

@@ -53,3 +53,18 @@ volumeMounts:
   value: /tls/ca.crt
 {{- end }}
 {{- end }}
+
+{{/* Logs and traces, for both kinds of container. */}}
+{{- define "trawlnet.telemetryEnv" -}}
+- name: TRAWLNET_LOG_LEVEL
+  value: {{ .Values.log.level | default "info" | quote }}
+- name: TRAWLNET_LOG_FORMAT
+  value: {{ .Values.log.format | default "text" | quote }}
+{{- with .Values.otlpEndpoint }}
+- name: OTEL_EXPORTER_OTLP_ENDPOINT
+  value: {{ quote . }}
+- name: OTEL_EXPORTER_OTLP_HEADERS
+  valueFrom:
+    secretKeyRef: { name: {{ quote $.Values.secret }}, key: otlp-headers, optional: true }
+{{- end }}
+{{- end }}

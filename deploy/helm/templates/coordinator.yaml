@@ -40,6 +40,7 @@ spec:
               value: /tls/tls.key
             {{- end }}
             {{- include "trawlnet.clientEnv" . | nindent 12 }}
+            {{- include "trawlnet.telemetryEnv" . | nindent 12 }}
           ports:
             - { name: grpc, containerPort: 7700 }
           readinessProbe:

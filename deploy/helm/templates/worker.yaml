@@ -14,6 +14,8 @@ spec:
     spec:
       {{- include "trawlnet.pod" (list . .Values.worker.seccompProfile) | nindent 6 }}
       terminationGracePeriodSeconds: {{ .Values.worker.drainSeconds }}
+      # The pod's own first process then reaps what an ended Chromium leaves.
+      shareProcessNamespace: true
       containers:
         - name: worker
           {{- include "trawlnet.container" . | nindent 10 }}
@@ -23,6 +25,7 @@ spec:
               valueFrom:
                 secretKeyRef: { name: {{ quote .Values.secret }}, key: worker-token }
             {{- include "trawlnet.clientEnv" . | nindent 12 }}
+            {{- include "trawlnet.telemetryEnv" . | nindent 12 }}
           ports:
             - { name: health, containerPort: 7701 }
           readinessProbe:

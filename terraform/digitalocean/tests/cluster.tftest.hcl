@@ -46,7 +46,7 @@ run "defaults" {
 run "only_ssh_is_open" {
   assert {
     condition = flatten([
-      for firewall in [digitalocean_firewall.outside, digitalocean_firewall.coordinator, digitalocean_firewall.database] :
+      for firewall in [digitalocean_firewall.outside, digitalocean_firewall.coordinator, digitalocean_firewall.worker, digitalocean_firewall.database] :
       [for rule in firewall.inbound_rule : rule.port_range if try(length(rule.source_addresses), 0) > 0]
     ]) == ["22"]
     error_message = "Every port but SSH admits the cluster's own droplets only."

@@ -4,7 +4,7 @@
     name: service
   vars:
     service_role: coordinator
-    service_environment: "{{ coordinator_environment | combine(trawlnet_s3_environment) }}"
+    service_environment: "{{ coordinator_environment | combine(trawlnet_s3_environment, trawlnet_telemetry_environment) }}"
     service_serves_tls: true
     service_health_url: "{{ trawlnet_own_url }}/healthz"
 

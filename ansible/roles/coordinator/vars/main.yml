@@ -11,3 +11,5 @@ coordinator_environment:
   TRAWLNET_TLS_CERT: /etc/trawlnet/trawlnet-coordinator.crt
   TRAWLNET_TLS_KEY: /etc/trawlnet/trawlnet-coordinator.key
   TRAWLNET_BODIES: "{{ trawlnet_bodies }}"
+  # For the dashboard's downloads, since /tmp may be in memory. The unit makes both private.
+  TMPDIR: /var/tmp

@@ -29,6 +29,15 @@ trawlnet_chromium: false
 # Longer than any crawl's --timeout, so that a stopping worker can finish its requests.
 trawlnet_drain_seconds: 60
 
+# Logs go to the journal. The level is error, warn, info or debug, and the format text or json.
+trawlnet_log_level: info
+trawlnet_log_format: text
+# Where traces go, by OTLP over HTTP, such as http://10.0.0.5:4318, and any headers, as NAME=VALUE,...
+trawlnet_otlp_endpoint: ""
+trawlnet_otlp_headers: ""
+# Serves a worker's /metrics, which needs no token, on port 7701 of its trawlnet_address instead of on loopback.
+trawlnet_worker_metrics: false
+
 # Such as s3://bucket/prefix. Without it, PostgreSQL keeps the bodies.
 trawlnet_bodies: ""
 trawlnet_s3_endpoint: ""

@@ -4,7 +4,7 @@
     that: trawlnet_address | default('') is match('\d+(\.\d+){3}$')
     fail_msg: Set trawlnet_address for {{ inventory_hostname }} to the IPv4 address at which the other hosts reach it.
     quiet: true
-  when: group_names | intersect(['coordinators', 'databases']) | length > 0
+  when: group_names | intersect(['coordinators', 'databases']) | length > 0 or trawlnet_worker_metrics | bool
 
 - name: Check that there is one database
   ansible.builtin.assert:
@@ -34,6 +34,13 @@
     that: ansible_facts.os_family == 'Debian' and ansible_facts.service_mgr == 'systemd'
     fail_msg: "{{ inventory_hostname }} must run Debian or Ubuntu, with systemd."
     quiet: true
+
+- name: Check that the system has a Chromium to install
+  ansible.builtin.assert:
+    that: ansible_facts.distribution != 'Ubuntu'
+    fail_msg: Ubuntu's Chromium is a snap, which cannot run in the worker's service. Set trawlnet_chromium only for Debian hosts.
+    quiet: true
+  when: trawlnet_chromium | bool and 'workers' in group_names
 
 # Until then it may be rewriting apt's sources. Its own failures are not ours to judge.
 - name: Let cloud-init finish

@@ -10,6 +10,12 @@ trawlnet_coordinator_addresses: "{{ groups.coordinators | map('extract', hostvar
 trawlnet_coordinator_urls: "{{ trawlnet_coordinator_addresses | map('regex_replace', '^(.+)$', 'https://\\1:' ~ trawlnet_port) | join(',') }}"
 trawlnet_own_url: https://{{ trawlnet_address }}:{{ trawlnet_port }}
 
+trawlnet_telemetry_environment:
+  TRAWLNET_LOG_LEVEL: "{{ trawlnet_log_level }}"
+  TRAWLNET_LOG_FORMAT: "{{ trawlnet_log_format }}"
+  OTEL_EXPORTER_OTLP_ENDPOINT: "{{ trawlnet_otlp_endpoint }}"
+  OTEL_EXPORTER_OTLP_HEADERS: "{{ trawlnet_otlp_headers }}"
+
 trawlnet_s3_environment: "{{ trawlnet_s3_settings if trawlnet_bodies else {} }}"
 trawlnet_s3_settings:
   AWS_ACCESS_KEY_ID: "{{ trawlnet_s3_access_key }}"

@@ -19,7 +19,7 @@
   vars:
     service_role: worker
     service_arguments: "{{ worker_arguments | select | join(' ') }}"
-    service_environment: "{{ worker_environment | combine(trawlnet_s3_environment) }}"
+    service_environment: "{{ worker_environment | combine(trawlnet_s3_environment, trawlnet_telemetry_environment) }}"
     service_runs_chromium: "{{ trawlnet_chromium | bool }}"
     service_health_url: http://{{ worker_health_address }}/healthz
 

@@ -1,5 +1,5 @@
 ---
-worker_health_address: 127.0.0.1:7701
+worker_health_address: "{{ trawlnet_address if trawlnet_worker_metrics | bool else '127.0.0.1' }}:7701"
 
 worker_environment:
   TRAWLNET_COORDINATOR: "{{ trawlnet_coordinator_urls }}"
