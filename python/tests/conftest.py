@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from manual import Example
 
 PROJECT = Path(__file__).parents[2]
 
@@ -63,6 +64,17 @@ def command(tmp_path, monkeypatch):
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def example(request, tmp_path, monkeypatch):
+    """Runs the code under the heading that the test is named after, in its module's `PAGE`, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(os.environ["TRAWLNET"]).parent), prepend=os.pathsep)
+    Path("examples").symlink_to(PROJECT / "examples")
+    example = Example(request.module.PAGE[request.node.name])
+    yield example
+    assert example.has_run
 
 
 class Site:

@@ -56,7 +56,7 @@ def test_pages_are_the_commands_records(shop, command, place, temporary):
     )
     assert (crawl.summary.records, crawl.summary.warning, temporary()) == (len(pages), None, [])
     lines = command("crawl", shop, "--max-depth=2", "--field=h1=h1", "--with=links,text").splitlines()
-    timeless = lambda records: {record["url"]: {**record, "fetched_at": 0} for record in records}  # noqa: E731
+    timeless = lambda records: {record["url"]: {**record, "fetched_at": 0} for record in records}
     assert timeless(map(json.loads, lines)) == timeless(pages.values())
 
 
@@ -81,6 +81,8 @@ def test_results_go_into_data_frames_json_and_pickles(shop):
         ({"rule": [{"folow": []}]}, "`rule`"),
         ({"on_page": 3}, "`on_page`"),
         ({"args": "text"}, "`args`"),
+        ({"auto_follow": "no"}, "`auto_follow`"),
+        ({"project": {"max_depth": 1}}, "`project` is"),
         ({"max_pages": 0}, "max.pages"),
         ({"project": "missing.toml"}, "project missing.toml"),
     ],
@@ -93,7 +95,7 @@ def test_a_wrong_argument_is_named_at_once(options, words):
 def test_options_take_pythons_own_types_and_overrule_a_project(shop, project, tmp_path):
     options = {"timeout": datetime.timedelta(seconds=5), "output": tmp_path / "books.csv", "exclude": {"*/vingt*"}}
     books = list(trawlnet.crawl(shop, project=project / "examples/shop.toml", columns=("title", "stock"), **options))
-    assert sorted(books, key=str)[0] == {"title": "Moby-Dick", "stock": 12}
+    assert min(books, key=str) == {"title": "Moby-Dick", "stock": 12}
     assert len(books) == len((tmp_path / "books.csv").read_text().splitlines()) - 1 == 2
 
 
@@ -106,6 +108,44 @@ def test_leaving_the_loop_stops_the_crawl(site, place, temporary):
     requests = len(chain.hits)
     time.sleep(0.5)
     assert (len(chain.hits), temporary()) == (requests, [])
+
+
+@pytest.mark.parametrize("how", ["break", "cancel", "with"])
+def test_leaving_an_async_loop_stops_the_crawl(site, temporary, how):
+    chain = site(endless)
+
+    async def read():
+        crawl = trawlnet.crawl(chain.url)
+        if how == "with":
+            async with crawl:
+                assert [(await anext(crawl)).depth for _ in range(3)] == [0, 1, 2]
+            return
+        async for page in crawl:
+            if page.depth == 5 and how == "break":
+                break
+            if page.depth == 5:
+                asyncio.current_task().cancel()
+
+    async def main():
+        (outcome,) = await asyncio.gather(read(), return_exceptions=True)
+        assert isinstance(outcome, asyncio.CancelledError) if how == "cancel" else outcome is None
+        await asyncio.sleep(0.3)
+        requests = len(chain.hits)
+        await asyncio.sleep(0.3)
+        assert (len(chain.hits), temporary()) == (requests, [])
+
+    asyncio.run(main())
+
+
+def test_closing_ends_the_loop_although_pages_are_in_hand(site):
+    chain, depths = site(endless), []
+    crawl = trawlnet.crawl(chain.url, on_page=lambda page: [page, page.follow("/1")])
+    for page in crawl:
+        depths.append(page.depth)
+        time.sleep(0.2)
+        if page.depth == 2:
+            crawl.close()
+    assert depths == [0, 1, 2]
 
 
 def test_with_a_store_the_same_call_resumes_and_then_recrawls(site, tmp_path):
@@ -256,6 +296,40 @@ def test_a_callbacks_exception_reaches_the_caller_and_stops_every_job(site, temp
         assert temporary() == []
     with pytest.raises(trawlnet.UsageError, match="page.follow"):
         trawlnet.run(Job(chain.url, on_page=lambda page: page.links))
+
+
+def test_an_async_callback_may_exit(site):
+    async def leave(_):
+        sys.exit(3)
+
+    with pytest.raises(SystemExit, match="3"):
+        trawlnet.run(Job(site({"/": ""}).url, on_page=leave))
+
+
+def test_a_url_is_relative_to_the_page_that_follows_it(site):
+    pages, seen = site({"/a/": "", "/b/c/": "", "/a/late": ""}), []
+
+    def on_page(page):
+        seen.append(page)
+        return seen[0].follow("/b/c/" if len(seen) == 1 else "late")
+
+    trawlnet.run(Job(pages.url + "/a/", on_page=on_page, auto_follow=False))
+    assert [(page.url, page.parent) for page in seen[2:]] == [(pages.url + "/a/late", pages.url + "/a/")]
+
+
+def test_runs_callbacks_and_arguments_hold_for_the_jobs_without_their_own(site):
+    url = site(endless).url
+    jobs = [Job(url), Job(url, args=["own"], auto_follow=True, max_pages=2), Job(url, on_page=lambda *_: {"tag": None})]
+    items = trawlnet.run(jobs, on_page=lambda _, tag: {"tag": tag}, args=["common"], auto_follow=False)
+    assert [(jobs.index(item.job), item["tag"]) for item in items] == [(0, "common"), (1, "own"), (1, "own"), (2, None)]
+
+
+def test_a_job_renders_and_runs_a_step_beside_one_that_does_neither(site, tmp_path):
+    url = site({"/": "<script>document.write('<h1>Drawn</h1>')</script>"}).url
+    step = tmp_path / "step.js"
+    step.write_text("export function page(page, args) { page.fields.h1 = page.first('h1').text + args.mark }")
+    plain, drawn = trawlnet.run([Job(url), Job(url, render=True, step={"script": step, "args": {"mark": "!"}})])
+    assert (plain.first("h1"), drawn.first("h1").text, drawn.fields) == (None, "Drawn", {"h1": "Drawn!"})
 
 
 def test_jobs_run_side_by_side_and_keep_one_delay_between_them(site):

@@ -53,7 +53,7 @@ def test_a_step_pages_through_an_api(command, app, project):
     command("crawl", seed, "--project", project / "examples/api.toml", "-o", "stories.csv", "-o", "stories.parquet")
     assert len(lines_of("stories.csv")) == 5
     assert lines_of("stories.csv")[0] == "Moby-Dick,1851,Herman Melville"
-    assert sorted(pyarrow.parquet.read_table("stories.parquet")["year"].to_pylist())[0] == 1840
+    assert min(pyarrow.parquet.read_table("stories.parquet")["year"].to_pylist()) == 1840
 
 
 def test_a_survey_names_each_sites_libraries(command, serve, shop, app, project, tmp_path):
@@ -90,8 +90,8 @@ def test_a_site_goes_to_a_warc_that_replays(command, shop, project):
     for path in ["books/moby-dick.html", "covers/moby-dick.svg", "style.css", "waves.svg"]:
         assert archived[f"{shop}/{path}"] == (site / path).read_bytes()
 
-    for command in (["init", "site"], ["add", "site", "site.warc.gz"]):
-        subprocess.run([PYWB / "wb-manager", *command], check=True)
+    for arguments in (["init", "site"], ["add", "site", "site.warc.gz"]):
+        subprocess.run([PYWB / "wb-manager", *arguments], check=True)
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     with subprocess.Popen([PYWB / "wayback", "--bind", "127.0.0.1", "--port", str(port)]) as pywb:

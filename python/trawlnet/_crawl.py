@@ -5,7 +5,7 @@ import collections
 import contextlib
 import weakref
 from collections.abc import AsyncIterator, Iterable, Iterator
-from typing import Any
+from typing import Any, final
 
 from ._errors import UsageError
 from ._job import Job, as_urls
@@ -13,6 +13,7 @@ from ._results import Summary
 from ._session import Result, Session
 
 
+@final
 class Crawl:
     """A crawl's results, for `for` or `async for`. It starts when it is first read, and stops when the loop is left.
 
@@ -20,8 +21,9 @@ class Crawl:
     """
 
     def __init__(self, job: Job) -> None:
-        self._session = Session([job], {})
+        self._session = Session([job], Job())
         self._results: Iterator[Any] | None = None
+        self._async_results: AsyncIterator[Any] | None = None
         _open.add(self._session)
 
     @property
@@ -38,7 +40,12 @@ class Crawl:
         return next(self._results)
 
     def __aiter__(self) -> AsyncIterator[Any]:
-        return self._session.async_results()
+        results, self._async_results = self._async_results, None
+        return results or self._session.async_results()
+
+    async def __anext__(self) -> Any:
+        self._async_results = aiter(self)
+        return await anext(self._async_results)
 
     def add(self, urls: str | Iterable[str]) -> None:
         """Adds seeds. The crawl does not finish while one of its results is in hand, so that is never too late."""
@@ -57,7 +64,7 @@ class Crawl:
 
     def close(self) -> None:
         """Stops it as leaving the loop does. With `db` or `coordinator`, the same call again resumes it."""
-        self._session.batch.close()
+        self._session.close()
 
     def __enter__(self) -> "Crawl":
         return self
@@ -79,7 +86,7 @@ _open: weakref.WeakSet[Session] = weakref.WeakSet()
 def _close_all() -> None:
     """Or their temporary stores would stay, and their runs go on in a cluster."""
     for session in list(_open):
-        session.batch.close()
+        session.close()
 
 
 def crawl(urls: str | Iterable[str] = (), **options: Any) -> Crawl:
@@ -93,14 +100,14 @@ def crawl(urls: str | Iterable[str] = (), **options: Any) -> Crawl:
 def run(jobs: Job | Iterable[Job], **options: Any) -> list[Any]:
     """Runs the jobs side by side, and returns all their results, job after job. Each has its `job`.
 
-    `options` hold for every job that does not set them itself.
+    `options` are those of `Job`, and hold for every job that does not set them itself.
     """
     listed = list(jobs) if isinstance(jobs, Iterable) and not isinstance(jobs, str) else [jobs]
     for job in listed:
         if not isinstance(job, Job):
             raise UsageError(f"`jobs` must be trawlnet.Job objects, not {type(job).__name__}")
     by_job: dict[int, list[Result]] = collections.defaultdict(list)
-    with contextlib.closing(Session(listed, options).results()) as results:
+    with contextlib.closing(Session(listed, Job((), **options)).results()) as results:
         for at, result in results:
             by_job[at].append(result)
     return [result for at in sorted(by_job) for result in by_job[at]]

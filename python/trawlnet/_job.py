@@ -1,5 +1,6 @@
 """A crawl that has not started."""
 
+import copy
 import datetime
 import json
 import os
@@ -33,7 +34,7 @@ class Job:
         on_error: Callback | None = None,
         args: Iterable[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
-        auto_follow: bool = True,
+        auto_follow: bool | None = None,
         **options: Any,
     ) -> None:
         given = {"page": on_page, "feed": on_feed, "sitemap": on_sitemap, "error": on_error}
@@ -45,20 +46,33 @@ class Job:
             raise UsageError("`args` is a tuple of the callbacks' arguments, like args=(value,)")
         if not isinstance(kwargs, Mapping | None):
             raise UsageError("`kwargs` is a dict of the callbacks' keyword arguments")
+        if not isinstance(auto_follow, bool | None):
+            raise UsageError(f"`auto_follow` must be True or False, not {type(auto_follow).__name__}")
+        if not isinstance(options.get("project"), str | os.PathLike | None):
+            raise UsageError("`project` is a project file's path; for a dict of its keys, write **options")
         self.urls, self.args, self.kwargs = as_urls(urls), tuple(args), dict(kwargs or {})
         self.options, self.auto_follow = options, auto_follow
 
     def __repr__(self) -> str:
         return f"Job({', '.join(map(repr, self.urls[:3]))}{', ...' if len(self.urls) > 3 else ''})"
 
-    def _plan(self, defaults: Mapping[str, Any]) -> _native.Plan:
-        options = {**defaults, **self.options}
+    def _under(self, common: "Job") -> "Job":
+        """A copy, which has from `common` what it does not set itself."""
+        job = copy.copy(self)
+        job.callbacks, job.options = common.callbacks | self.callbacks, common.options | self.options
+        job.args, job.kwargs = self.args or common.args, common.kwargs | self.kwargs
+        job.auto_follow = common.auto_follow if self.auto_follow is None else self.auto_follow
+        return job
+
+    def _plan(self) -> _native.Plan:
         entries = (
             f"{json.dumps(key.rstrip('_'))}:{as_json(key, value)}"
-            for key, value in options.items()
+            for key, value in self.options.items()
             if value is not None
         )
-        return _native.Plan(self.urls, "{" + ",".join(entries) + "}", "sitemap" in self.callbacks, not self.auto_follow)
+        return _native.Plan(
+            self.urls, "{" + ",".join(entries) + "}", "sitemap" in self.callbacks, self.auto_follow is False
+        )
 
 
 def as_urls(urls: str | Iterable[str]) -> list[str]:

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Literal, final
+from typing import Any, Literal, TypeAlias, final
 
 VERSION: str
 
@@ -9,7 +9,7 @@ def command(arguments: Sequence[str]) -> int: ...
 class Plan:
     def __new__(cls, urls: Sequence[str], options: str, with_sitemaps: bool, follows_by_hand: bool) -> Plan: ...
 
-_Kind = Literal["page", "feed", "sitemap", "redirect", "error"]
+_Kind: TypeAlias = Literal["page", "feed", "sitemap", "redirect", "error"]
 
 @final
 class Batch:

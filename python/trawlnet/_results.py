@@ -3,8 +3,8 @@
 import json
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _native
 from ._errors import CrawlError, UsageError
+from ._native import Element, Record
 
 if TYPE_CHECKING:
     from ._job import Job
@@ -21,9 +21,10 @@ class Entry(NamedTuple):
 class Follow(NamedTuple):
     """A URL for a callback to yield. `Page.follow` makes one."""
 
+    page: "Page"
     url: str | None
-    data: Any = None
-    next: bool = False
+    data: Any
+    next: bool
 
 
 class Summary(NamedTuple):
@@ -60,8 +61,8 @@ class Page(dict[str, Any]):
     """A URL's record. Each of its keys is an attribute too, and its body can be queried."""
 
     __slots__ = ("_native", "_root", "job", "kind")
-    _native: _native.Record
-    _root: _native.Element
+    _native: Record
+    _root: Element
     job: "Job"
     kind: str
     """`page`, `feed`, `sitemap`, `redirect` or `error`."""
@@ -133,14 +134,16 @@ class Page(dict[str, Any]):
         """Every match of an XPath 1.0 expression: elements, strings, or one number or boolean."""
         return self._document().xpath(expression)
 
-    def follow(self, url: str | _native.Element | None, data: Any = None, next: bool = False) -> Follow:
+    def follow(self, url: str | Element | None, data: Any = None, next: bool = False) -> Follow:
         """A URL for the callback to yield: relative to this page, or an element's `href`. None is passed over.
 
         `data` is any JSON, and becomes that page's. With `next` it is a listing's next page, and uses up no depth.
         """
-        if not isinstance(url, str | _native.Element | None):
+        if not isinstance(url, str | Element | None):
             raise UsageError(f"`url` must be text or an element, not {type(url).__name__}")
-        return Follow(url.attr("href") if isinstance(url, _native.Element) else url, data, next)
+        if not isinstance(next, bool):
+            raise UsageError(f"`next` must be True or False, not {type(next).__name__}")
+        return Follow(self, url.attr("href") if isinstance(url, Element) else url, data, next)
 
     def to_dict(self) -> dict[str, Any]:
         """The record with each field as a key of its own, as in CSV."""
@@ -149,7 +152,7 @@ class Page(dict[str, Any]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Page, (dict(self),)
 
-    def _document(self) -> _native.Element:
+    def _document(self) -> Element:
         if not hasattr(self, "_root"):
             self._root = self._native.root()
         return self._root

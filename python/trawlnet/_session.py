@@ -7,6 +7,7 @@ import json
 import logging
 import threading
 from collections.abc import AsyncIterator, Awaitable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from . import _native
@@ -20,10 +21,15 @@ _END = object()
 
 
 class Session:
-    def __init__(self, jobs: Sequence[Job], defaults: Mapping[str, Any]) -> None:
-        self.jobs = jobs
+    def __init__(self, jobs: Sequence[Job], common: Job) -> None:
+        self._given, self._jobs = jobs, [job._under(common) for job in jobs]
+        self._is_closed = False
         self.summaries: dict[int, Summary] = {}
-        self.batch = _native.Batch([job._plan(defaults) for job in jobs])
+        self.batch = _native.Batch([job._plan() for job in self._jobs])
+
+    def close(self) -> None:
+        self._is_closed = True
+        self.batch.close()
 
     def results(self) -> Generator[tuple[int, Result], None, None]:
         """Each with its job's place. Async callbacks are run on a loop of their own."""
@@ -37,12 +43,14 @@ class Session:
                         if (result := self._take(at, page, value)) is not None:
                             yield at, result
         finally:
-            self.batch.close()
             loop.close()
+            self.close()
 
     async def async_results(self) -> AsyncIterator[Result]:
+        # Not the loop's own few threads, which many crawls at once would keep from all other work.
+        loop, reader = asyncio.get_running_loop(), ThreadPoolExecutor(1)
         try:
-            while (news := await asyncio.to_thread(self._read)) is not None:
+            while (news := await loop.run_in_executor(reader, self._read)) is not None:
                 for at, page, answer in self._answers(*news):
                     if inspect.isawaitable(answer):
                         answer = await answer
@@ -50,7 +58,8 @@ class Session:
                         if (result := self._take(at, page, value)) is not None:
                             yield result
         finally:
-            self.batch.close()
+            reader.shutdown(wait=False)
+            self.close()
 
     def _read(self) -> tuple[int, list[Page]] | None:
         """Waits a moment for pages. None once every job has ended."""
@@ -61,7 +70,7 @@ class Session:
         if news is None:
             return 0, []
         at, records, natives, summary = news
-        pages, job = list(map(Page, json.loads(records))), self.jobs[at]
+        pages, job = list(map(Page, json.loads(records))), self._given[at]
         for page, (kind, native) in zip(pages, natives, strict=True):
             page.job, page.kind, page._native = job, kind, native
         if summary:
@@ -72,9 +81,9 @@ class Session:
 
     def _answers(self, at: int, pages: list[Page]) -> Iterator[tuple[int, Page, Any]]:
         """What each page's callback returns. Without one a page stands for itself, unless `on_page` makes the results."""
-        job = self.jobs[at]
+        job = self._jobs[at]
         pages.reverse()
-        while pages:
+        while pages and not self._is_closed:
             # Taken out of the list, so that its tree goes as soon as it has been dealt with.
             page = pages.pop()
             if callback := job.callbacks.get(page.kind):
@@ -88,9 +97,9 @@ class Session:
         if value is None or isinstance(value, Page):
             return value
         if isinstance(value, Follow):
-            if value.url is not None:
+            if value.url is not None and not self._is_closed:
                 data = None if value.data is None else as_json("data", value.data)
-                self.batch.follow(at, page._native, value.url, data, value.next)
+                self.batch.follow(at, value.page._native, value.url, data, value.next)
             return None
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             value = dataclasses.asdict(value)
@@ -121,30 +130,36 @@ class _SideLoop:
 
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._closed: Future[None] = Future()
 
     def wait_for(self, work: Awaitable[Any]) -> Any:
-        async def finish() -> Any:
-            return await work
+        async def finish() -> tuple[Any, BaseException | None]:
+            try:
+                return await work, None
+            except (SystemExit, KeyboardInterrupt) as error:
+                # These would end the loop, and leave the caller waiting.
+                return None, error
 
-        if self._loop is None:
-            self._loop = asyncio.new_event_loop()
-            threading.Thread(target=self._run, args=(self._loop,), daemon=True).start()
-        future = asyncio.run_coroutine_threadsafe(finish(), self._loop)
-        try:
-            return future.result()
-        finally:
-            future.cancel()
+        value, error = asyncio.run_coroutine_threadsafe(finish(), self._loop or self._start()).result()
+        if error:
+            raise error
+        return value
 
     def iterate(self, values: AsyncIterator[Any]) -> Iterator[Any]:
         while (value := self.wait_for(anext(values, _END))) is not _END:
             yield value
 
     def close(self) -> None:
-        if self._loop is not None:
-            self._loop.call_soon_threadsafe(self._loop.stop)
+        """Cancels what still runs on it."""
+        self._closed.set_result(None)
 
-    @staticmethod
-    def _run(loop: asyncio.AbstractEventLoop) -> None:
-        loop.run_forever()
-        loop.run_until_complete(loop.shutdown_asyncgens())
-        loop.close()
+    def _start(self) -> asyncio.AbstractEventLoop:
+        started: Future[asyncio.AbstractEventLoop] = Future()
+
+        async def stay() -> None:
+            started.set_result(asyncio.get_running_loop())
+            await asyncio.wrap_future(self._closed)
+
+        threading.Thread(target=asyncio.run, args=(stay(),), daemon=True).start()
+        self._loop = started.result()
+        return self._loop
