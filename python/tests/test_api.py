@@ -83,7 +83,12 @@ def test_results_go_into_data_frames_json_and_pickles(shop):
         ({"args": "text"}, "`args`"),
         ({"auto_follow": "no"}, "`auto_follow`"),
         ({"project": {"max_depth": 1}}, "`project` is"),
-        ({"max_pages": 0}, "max.pages"),
+        ({"max_pages": 0}, "`max_pages`"),
+        ({"header": "no colon"}, "`header`"),
+        ({"proxy": "ftp://x"}, "`proxy`"),
+        ({"timeout": 0}, "`timeout`"),
+        ({"output": "pages.xls"}, "`output`"),
+        ({"db": "a.db", "coordinator": "127.0.0.1:9"}, "`db`.*`coordinator`"),
         ({"project": "missing.toml"}, "project missing.toml"),
     ],
 )
@@ -344,6 +349,14 @@ def test_jobs_run_side_by_side_and_keep_one_delay_between_them(site):
     assert polite.hits[-1][1] - polite.hits[0][1] > 0.19 * (len(polite.hits) - 1)
     assert len(trawlnet.run([Job(f"{polite.url}/{n}", follow="none") for n in range(150)])) == 150
     assert trawlnet.run([]) == []
+
+
+def test_two_jobs_cannot_share_a_run(site, tmp_path, cluster):
+    chain = site(endless)
+    for place in ({"db": tmp_path / "a.db"}, {"coordinator": cluster}):
+        with pytest.raises(trawlnet.UsageError, match="`name` of its own"):
+            trawlnet.run([Job(chain.url), Job(chain.url)], max_pages=3, **place)
+        assert len(trawlnet.run([Job(chain.url), Job(chain.url, name="b")], max_pages=3, **place)) == 6
 
 
 def title_of(url):

@@ -68,7 +68,9 @@ def coordinator(start):
 
 @pytest.fixture
 def worker(start):
-    return lambda url, *flags: start("worker", "--coordinator", url, "--allow-private=127.0.0.0/8", *flags, until="working for")[0]
+    return lambda url, *flags: start(
+        "worker", "--coordinator", url, "--allow-private=127.0.0.0/8", *flags, until="working for"
+    )[0]
 
 
 @pytest.fixture
@@ -111,7 +113,12 @@ def test_an_operator_follows_and_steers_a_crawl(site, coordinator, worker, comma
     expect(tab.locator("#limit")).to_contain_text("too few workers")
     worker(url, "--token=w")
     expect(tab.locator("#limit")).to_contain_text("politeness on 127.0.0.1 (one request each 50ms)")
-    for part, words in [("statuses", "404"), ("skips", "robots"), ("busiest", "127.0.0.1"), ("workers", socket.gethostname())]:
+    for part, words in [
+        ("statuses", "404"),
+        ("skips", "robots"),
+        ("busiest", "127.0.0.1"),
+        ("workers", socket.gethostname()),
+    ]:
         expect(tab.locator(f"#{part}")).to_contain_text(words)
     expect(tab.locator("#figures")).to_contain_text("at least, at this rate")
     expect(tab.locator("#chart polyline").first).to_be_visible()
@@ -119,12 +126,22 @@ def test_an_operator_follows_and_steers_a_crawl(site, coordinator, worker, comma
     expect(tab.locator("#pages .chip").first).to_have_text(f"heading {MARKUP}")
     assert (tab.locator("#pages img, #pages b").count(), tab.title()) == (0, "shop: running · trawlnet")
 
-    for path, words in [("/0", "HTTP 200"), ("/private", "Disallow: /private"), ("/4999", "waits behind"), ("/x", "never linked")]:
+    for path, words in [
+        ("/0", "HTTP 200"),
+        ("/private", "Disallow: /private"),
+        ("/4999", "waits behind"),
+        ("/x", "never linked"),
+    ]:
         tab.get_by_label("URL", exact=True).fill(shop.url + path)
         tab.get_by_role("button", name="Why").click()
         expect(tab.locator("#answer")).to_contain_text(words)
 
-    for buttons, state in [(["Pause"], "paused"), (["Resume"], "running"), (["Cancel", "Keep it", "Pause"], "paused"), (["Cancel", "Cancel the run"], "cancelled")]:
+    for buttons, state in [
+        (["Pause"], "paused"),
+        (["Resume"], "running"),
+        (["Cancel", "Keep it", "Pause"], "paused"),
+        (["Cancel", "Cancel the run"], "cancelled"),
+    ]:
         for button in buttons:
             tab.get_by_role("button", name=button, exact=True).click()
         expect(tab.locator("#heading .pill")).to_have_text(state)
@@ -159,11 +176,21 @@ def test_other_sites_can_neither_read_nor_steer(coordinator, command, site):
     command("crawl", site({}).url, "--name=a", "--detach", "--coordinator", url)
     pause = f"{url}/api/change?crawl=a&action=pause"
     for path in ("/", "/api/overview", "/metrics"):
-        assert [ask(url + path, Host=host)[0] for host in ("localhost:1", "[::1]", "rebound.example:7700")] == [200, 200, 403]
+        assert [ask(url + path, Host=host)[0] for host in ("localhost:1", "[::1]", "rebound.example:7700")] == [
+            200,
+            200,
+            403,
+        ]
     assert ask(f"{url}/api/overview", Sec_Fetch_Site="same-site")[0] == 403
-    assert [ask(pause)[0], ask(pause, "POST")[0], ask(pause, "POST", X_Trawlnet="1", Sec_Fetch_Site="cross-site")[0]] == [405, 403, 403]
+    assert [
+        ask(pause)[0],
+        ask(pause, "POST")[0],
+        ask(pause, "POST", X_Trawlnet="1", Sec_Fetch_Site="cross-site")[0],
+    ] == [405, 403, 403]
     # A form can post these bytes: a frame with a ChangeRequest that pauses the crawl.
-    call = urllib.request.Request(f"{url}/trawlnet.v1.Control/Change", b"\0\0\0\0\x05\x0a\x01a\x10\x01", {"Origin": "null"})
+    call = urllib.request.Request(
+        f"{url}/trawlnet.v1.Control/Change", b"\0\0\0\0\x05\x0a\x01a\x10\x01", {"Origin": "null"}
+    )
     assert urllib.request.urlopen(call).headers["grpc-status"] == "7"
     assert json.loads(command("status", "a", "--json", "--coordinator", url))["state"] == "running"
     assert ask(pause, "POST", X_Trawlnet="1") == (200, '"paused"')
@@ -199,8 +226,18 @@ def test_the_metrics_pass_promtool_and_agree_with_the_records(site, coordinator,
 
 
 def test_every_metric_that_grafana_and_the_alerts_use_exists(site, start, project):
-    _, url = start("crawl", site(shop_of(999)).url, "http://127.0.0.2:9/", "--retries=0", "--delay=50ms", "--dashboard=127.0.0.1:0", until=r"http://[\d.:]+/")
-    files = [project / "deploy/monitoring" / name for name in ("grafana.json", "alerts.yml")] + [project / "docs/watching.md"]
+    _, url = start(
+        "crawl",
+        site(shop_of(999)).url,
+        "http://127.0.0.2:9/",
+        "--retries=0",
+        "--delay=50ms",
+        "--dashboard=127.0.0.1:0",
+        until=r"http://[\d.:]+/",
+    )
+    files = [project / "deploy/monitoring" / name for name in ("grafana.json", "alerts.yml")] + [
+        project / "docs/watching.md"
+    ]
     used = {name for file in files for name in re.findall(r"trawlnet_[a-z_]+", file.read_text())}
     assert len(used) > 10
     eventually(lambda: used <= set(re.findall(r"trawlnet_[a-z_]+", ask(url + "metrics")[1])))
@@ -268,15 +305,24 @@ def test_a_lease_its_fetches_and_their_commit_are_one_trace(site, coordinator, w
         for process in processes:
             process.terminate()
             process.wait()
-        eventually(lambda: sum(span.name == "fetch" for trace in list(traces.values()) for _, span in trace) == len(shop.hits))
+        eventually(
+            lambda: sum(span.name == "fetch" for trace in list(traces.values()) for _, span in trace) == len(shop.hits)
+        )
         collector.shutdown()
     fetched = {}
     for trace in traces.values():
         names = {(service, span.name) for service, span in trace}
-        assert names == {("trawlnet-coordinator", "lease"), ("trawlnet-worker", "fetch"), ("trawlnet-coordinator", "commit")}
+        assert names == {
+            ("trawlnet-coordinator", "lease"),
+            ("trawlnet-worker", "fetch"),
+            ("trawlnet-coordinator", "commit"),
+        }
         (lease,) = [span for _, span in trace if span.name == "lease"]
         assert {span.parent_span_id for _, span in trace if span is not lease} == {lease.span_id}
-        fetched |= {each["url.full"]: each["http.response.status_code"] for each in (attributes(span) for _, span in trace if span.name == "fetch")}
+        fetched |= {
+            each["url.full"]: each["http.response.status_code"]
+            for each in (attributes(span) for _, span in trace if span.name == "fetch")
+        }
     assert (fetched[f"{shop.url}/3"], fetched[f"{shop.url}/missing"]) == (200, 404)
 
 
@@ -288,19 +334,29 @@ def test_a_collector_that_never_answers_holds_up_nothing(site, command):
 
 def test_logs_have_a_format_a_level_and_a_destination(site, start, tmp_path):
     shop = site(shop_of(2))
-    crawl, _ = start("crawl", shop.url, "--header=X-Key: hunter", "--log-format=json", "--log-level=debug", until="Finished")
+    crawl, _ = start(
+        "crawl", shop.url, "--header=X-Key: hunter", "--log-format=json", "--log-level=debug", until="Finished"
+    )
     crawl.wait()
     lines = list(map(json.loads, crawl.log.read_text().splitlines()))
-    assert {(line["url"], line["status"]) for line in lines if line["level"] == "DEBUG"} >= {(f"{shop.url}/missing", 404)}
+    assert {(line["url"], line["status"]) for line in lines if line["level"] == "DEBUG"} >= {
+        (f"{shop.url}/missing", 404)
+    }
     assert all(line["timestamp"] and line["message"] for line in lines) and "hunter" not in crawl.log.read_text()
 
     for _ in range(2):
-        start("crawl", f"{shop.url}/missing", "--log-file=errors.log", "--log-level=error", until="no page succeeded")[0].wait()
-    assert [line.split()[1:5] for line in (tmp_path / "errors.log").read_text().splitlines()] == [["ERROR", "no", "page", "succeeded:"]] * 2
+        start("crawl", f"{shop.url}/missing", "--log-file=errors.log", "--log-level=error", until="no page succeeded")[
+            0
+        ].wait()
+    assert [line.split()[1:5] for line in (tmp_path / "errors.log").read_text().splitlines()] == [
+        ["ERROR", "no", "page", "succeeded:"]
+    ] * 2
 
 
 def test_reflection_describes_the_services(coordinator):
     with grpc.insecure_channel(coordinator()[1].removeprefix("http://")) as channel:
         described = ProtoReflectionDescriptorDatabase(channel)
         assert {"trawlnet.v1.Control", "trawlnet.v1.Work", "grpc.health.v1.Health"} <= set(described.get_services())
-        assert "Status" in [call.name for call in described.FindFileContainingSymbol("trawlnet.v1.Control").service[0].method]
+        assert "Status" in [
+            call.name for call in described.FindFileContainingSymbol("trawlnet.v1.Control").service[0].method
+        ]

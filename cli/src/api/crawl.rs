@@ -102,8 +102,8 @@ impl Crawl {
 
     /// Finds what would be refused as [`Error::Usage`] when it starts, as far as that needs no store.
     pub fn check(&self) -> Result<()> {
-        let flags = self.clone().into_flags()?.0;
-        seeds::parse_typed(&flags.urls).and_then(|_| flags.spec().map(drop))
+        let flags = self.clone().into_flags().map_err(naming_options)?.0;
+        seeds::parse_typed(&flags.urls).and_then(|_| flags.spec().map(drop)).map_err(naming_options)
     }
 
     /// Starts it by itself. To have several crawls keep their politeness together, use one [`Crawler`].
@@ -132,4 +132,19 @@ impl Crawl {
         }
         Ok((flags, Reader::Program { wants_sitemaps: self.wants_sitemaps, follows_by_hand: self.follows_by_hand }))
     }
+}
+
+/// A program's author has written `max_depth`, not `--max-depth`.
+pub(super) fn naming_options(error: Error) -> Error {
+    let Error::Usage(message) = error else { return error };
+    let (definition, mut pieces) = (commands::crawl_definition(), message.split("--"));
+    let start = pieces.next().unwrap_or_default().to_owned();
+    Error::Usage(pieces.fold(start, |text, piece| {
+        let (flag, rest) =
+            piece.split_at(piece.find(|c: char| !c.is_ascii_lowercase() && c != '-').unwrap_or(piece.len()));
+        match definition.get_arguments().any(|known| known.get_long() == Some(flag)) {
+            true => format!("{text}`{}`{rest}", flag.replace('-', "_")),
+            false => format!("{text}--{piece}"),
+        }
+    }))
 }

@@ -1,7 +1,7 @@
 //! Starting a crawl, on a cluster or on the engine that the crawls of its store share in this process.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -15,7 +15,7 @@ use trawlnet_coordinator::Location;
 use trawlnet_proto::{Action, ChangeRequest, StartRequest};
 use trawlnet_worker::Options;
 
-use super::{Crawl, Reader, Running};
+use super::{Crawl, Reader, Running, crawl::naming_options};
 use crate::{
     client::Client,
     error::{Error, Result},
@@ -50,15 +50,42 @@ pub struct Crawler(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
-    /// By store, each with the crawls that use it.
+    /// By store, each with the number of crawls that use it.
     engines: Mutex<HashMap<String, (LocalCluster, usize)>>,
+    /// Two readers of one run would each get the other's pages.
+    taken: std::sync::Mutex<HashSet<RunKey>>,
     temporary_crawls: AtomicU64,
+}
+
+/// A store or a cluster, and a crawl's name.
+type RunKey = (Option<String>, String);
+
+/// Frees the name when it is dropped.
+struct Taken(Crawler, RunKey);
+
+impl Taken {
+    fn new(crawler: &Crawler, key: RunKey) -> Result<Self> {
+        if !crawler.0.taken.lock().expect("no panic holds it").insert(key.clone()) {
+            return Err(Error::Usage(format!(
+                "a crawl named {} is running there already; give each a `name` of its own",
+                key.1
+            )));
+        }
+        Ok(Self(crawler.clone(), key))
+    }
+}
+
+impl Drop for Taken {
+    fn drop(&mut self) {
+        self.0.0.taken.lock().expect("no panic holds it").remove(&self.1);
+    }
 }
 
 /// A crawl's place on an engine or a cluster.
 pub(super) struct Seat {
     pub client: Arc<Client>,
     name: String,
+    taken: Option<Taken>,
     engine: Option<(Crawler, String)>,
     is_temporary: bool,
     /// Whether it has started, and not finished.
@@ -74,8 +101,8 @@ impl Crawler {
 
     /// Starts the crawl's next run, or resumes its unfinished one, whose records then come from the first.
     pub async fn start(&self, crawl: Crawl) -> Result<Running> {
-        let (flags, reader) = crawl.into_flags()?;
-        self.begin(flags, reader).await
+        let (flags, reader) = crawl.into_flags().map_err(naming_options)?;
+        self.begin(flags, reader).await.map_err(naming_options)
     }
 
     pub(crate) async fn begin(&self, flags: CrawlFlags, reader: Reader) -> Result<Running> {
@@ -83,6 +110,7 @@ impl Crawler {
         let CrawlFlags { urls, seeds, url_column, name, fresh, detach, concurrency, output, options, place, .. } =
             flags;
         let is_temporary = reader != Reader::Terminal && !place.is_given();
+        let coordinator = place.coordinator();
         let place = if is_temporary { Place::Database(Location::Temporary) } else { place.resolve()? };
         if detach && !matches!(place, Place::Cluster(_)) {
             return Err(Error::Usage("--detach leaves a crawl to a cluster, so it needs --coordinator".into()));
@@ -92,6 +120,8 @@ impl Crawler {
             true => format!("crawl-{}", self.0.temporary_crawls.fetch_add(1, Relaxed) + 1),
             false => name.unwrap_or_else(|| seeds.default_name.clone()),
         };
+        let store = if let Place::Database(location) = &place { Some(location.identity()) } else { coordinator };
+        let taken = Some(Taken::new(self, (store, name.clone()))?);
         let claim = (!detach).then(|| Claim::of(&output, reader == Reader::Terminal)).transpose()?;
         let mut request =
             StartRequest { name: name.clone(), fresh, detached: detach, cookies, ..StartRequest::default() };
@@ -109,7 +139,7 @@ impl Crawler {
             Place::Folder => self.join(Location::Sqlite(default_path(&name)), worker()?).await?,
         };
         let runtime = tokio::runtime::Handle::current();
-        let mut seat = Seat { client: client.into(), name, engine, is_temporary, is_crawling: false, runtime };
+        let mut seat = Seat { client: client.into(), name, taken, engine, is_temporary, is_crawling: false, runtime };
         match submission.start(&seat.client).await {
             Ok(run) => {
                 seat.is_crawling = !detach;
@@ -153,7 +183,9 @@ impl Seat {
         } else {
             must_pause.then_some(Action::Pause)
         };
+        let taken = self.taken.take();
         async move {
+            let _until_left = taken;
             let change = async {
                 if let Some(action) = action {
                     let change = client.change(ChangeRequest { name, action: action.into(), seeds: Vec::new() });

@@ -29,7 +29,8 @@ impl Traces {
     /// Call it outside any runtime.
     pub fn to(collector: &str, role: &str) -> Result<Self> {
         let scheme = if collector.contains("://") { "" } else { "http://" };
-let url = Url::parse(&format!("{scheme}{collector}")).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url =
+            Url::parse(&format!("{scheme}{collector}")).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| Error::Usage("write --otlp like http://localhost:4318".into()))?;
         let endpoint = format!("{}/v1/traces", url.as_str().trim_end_matches('/').trim_end_matches("/v1/traces"));
         let exporter = exporter(endpoint).map_err(|error| Error::Usage(format!("cannot use --otlp: {error}")))?;

@@ -8,7 +8,10 @@ use trawlnet_export::{Needs, Selection};
 use trawlnet_proto::{Change, Record};
 use trawlnet_shared::{glob::UrlPatterns, identity::Fingerprint, traps};
 
-use crate::{error::Result, values};
+use crate::{
+    error::{Error, Result},
+    values,
+};
 
 /// Stands for the status of a record that has none.
 const NO_STATUS: u32 = 0;
@@ -67,7 +70,9 @@ impl OutputOptions {
     }
 
     pub fn needs(&self) -> Result<Needs> {
-        self.output.iter().try_fold(Needs::default(), |all, path| Ok(all | trawlnet_export::needs(path)?))
+        self.output.iter().try_fold(Needs::default(), |all, path| {
+            Ok(all | trawlnet_export::needs(path).map_err(|error| Error::Usage(format!("--output: {error}")))?)
+        })
     }
 
     pub fn selection(&self) -> Selection {
