@@ -89,7 +89,7 @@ def test_results_go_into_data_frames_json_and_pickles(shop):
         ({"timeout": 0}, "`timeout`"),
         ({"output": "pages.xls"}, "`output`"),
         ({"db": "a.db", "coordinator": "127.0.0.1:9"}, "`db`.*`coordinator`"),
-        ({"project": "missing.toml"}, "project missing.toml"),
+        ({"project": "missing.toml"}, "`project` missing.toml"),
     ],
 )
 def test_a_wrong_argument_is_named_at_once(options, words):
