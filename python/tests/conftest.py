@@ -9,9 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from manual import Example
-
-PROJECT = Path(__file__).parents[2]
+from manual import PROJECT, Example
 
 
 @pytest.fixture

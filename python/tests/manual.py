@@ -4,12 +4,13 @@ import re
 import subprocess
 from pathlib import Path
 
+PROJECT = Path(__file__).parents[2]
 HEADING_OR_BLOCK = re.compile(r"^#+ ([^\n]+)$|^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def read(page):
     """Each heading's blocks as (language, code), by the name that its test must have."""
-    text, sections = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8"), {}
+    text, sections = (PROJECT / "docs" / page).read_text("utf-8"), {}
     for heading, language, code in HEADING_OR_BLOCK.findall(text):
         if heading:
             name = "_".join(["test", *re.findall(r"\w+", heading.lower().replace("'", ""))])
@@ -27,7 +28,7 @@ def untested(sections, tests):
 def on_loopback(code, origins):
     """With `origins["shop"]` for https://shop.example, and so on. A host that has none is an error."""
     code = re.sub(r"https?://([\w-]+)\.example(:\d+)?", lambda found: origins[found[1]], code)
-    assert ".example" not in code
+    code = re.sub(r"([\w-]+)\.example\b", lambda found: origins[found[1]].removeprefix("http://"), code)
     return code
 
 
