@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import children_seconds, response, serve
+from harness import children_seconds, response, serve, tree_mib
 
 APP = """fetch(location.pathname + ".json").then(answer => answer.json()).then(html => app.innerHTML = html)"""
 SHELL = "<!doctype html><title>Shop</title><div id=app></div><script src=/app.js></script>"
@@ -30,17 +30,6 @@ def site(pages: int, one_in: int) -> str:
         files[f"/{page}"] = response(SHELL if is_shell else f"<!doctype html><title>Shop</title>{content}")
         files[f"/{page}.json"] = response(json.dumps(content), "application/json")
     return serve(files) + "/0"
-
-
-def tree_mib(root: int) -> float:
-    """The proportional set size of a process and all below it."""
-    try:
-        rollup = Path(f"/proc/{root}/smaps_rollup").read_text()
-        children = " ".join(file.read_text() for file in Path(f"/proc/{root}/task").glob("*/children"))
-        own = float(rollup.split("Pss:")[1].split()[0]) / 1024
-    except (OSError, IndexError):
-        return 0
-    return own + sum(tree_mib(int(child)) for child in children.split())
 
 
 def crawl(command: list[str], pages: int, memory: list[float] | None = None) -> float:

@@ -7,9 +7,6 @@ Run it with a Python that has the wheel. It needs nginx, and for `callback` a Py
 import argparse
 import contextlib
 import json
-import os
-import shutil
-import socket
 import statistics
 import subprocess
 import sys
@@ -20,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import trawlnet
+from harness import nginx, tree_cpu_seconds
 
 IN_FLIGHT = 64
 # Both get the requests in flight and the seeds, as scrapy_shop.py does.
@@ -41,20 +39,11 @@ for item in trawlnet.crawl(sys.argv[2:], per_domain=int(sys.argv[1]), on_page=pa
     print(json.dumps(item))
 """
 # Pages of 7 KB. /7- links to /7-0 up to /7-9, and so on for three levels.
-NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr;
-events {}
-http {
-    access_log off; keepalive_requests 1000000; default_type "text/html; charset=utf-8";
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-    server {
-        listen 127.0.0.1:%(port)d;
-        set $text "%(text)s";
-        location ~ "^/(?<name>[0-9]+-[0-9]{0,2})$" { return 200 "%(page)s%(links)s"; }
-        location ~ "^/(?<name>[0-9]+-[0-9]{3})$" { return 200 "%(page)s"; }
-        location / { return 404; }
-    }
-}
+SITE = """
+set $text "%(text)s";
+location ~ "^/(?<name>[0-9]+-[0-9]{0,2})$" { return 200 "%(page)s%(links)s"; }
+location ~ "^/(?<name>[0-9]+-[0-9]{3})$" { return 200 "%(page)s"; }
+location / { return 404; }
 """
 PAGE = (
     "<!doctype html><title>$name</title><h1>Item $name</h1>$text"
@@ -69,28 +58,13 @@ class Server(NamedTuple):
     def seeds(self, trees: int) -> list[str]:
         return [f"{self.origin}/{tree}-" for tree in range(trees)]
 
-    def cpu_seconds(self) -> float:
-        return sum(map(int, Path(f"/proc/{self.pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
-
 
 @contextlib.contextmanager
-def nginx() -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+def shop() -> Iterator[Server]:
     text = "<div class=part><p>What the item is like, in <b>some</b> words, and who has made it.</p></div>" * 36
     links = "".join(f"<a class=item href=/${{name}}{digit}>More</a>" for digit in range(10))
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "nginx.conf").write_text(NGINX % {"port": port, "text": text, "page": PAGE, "links": links})
-        program = shutil.which("nginx") or "/usr/sbin/nginx"
-        with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
-            try:
-                while not Path(folder, "nginx.pid").exists():
-                    if process.poll() is not None:
-                        raise SystemExit("nginx did not start")
-                    time.sleep(0.02)
-                yield Server(f"http://127.0.0.1:{port}", process.pid)
-            finally:
-                process.terminate()
+    with nginx(SITE % {"text": text, "page": PAGE, "links": links}) as (port, pid):
+        yield Server(f"http://127.0.0.1:{port}", pid)
 
 
 def names(trees: int) -> list[str]:
@@ -108,9 +82,9 @@ class Entrant(NamedTuple):
     def crawl(self, server: Server, expected: list[str]) -> tuple[float, float]:
         """Pages a second, and the share of the time that the server was busy."""
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
-            began, busy = time.perf_counter(), server.cpu_seconds()
+            began, busy = time.perf_counter(), tree_cpu_seconds(server.pid)
             done = subprocess.run(self.command, cwd=folder, stdout=output, stderr=subprocess.PIPE, check=False)
-            seconds, busy = time.perf_counter() - began, server.cpu_seconds() - busy
+            seconds, busy = time.perf_counter() - began, tree_cpu_seconds(server.pid) - busy
             output.seek(0)
             if done.returncode or sorted(map(self.read, output)) != expected:
                 raise SystemExit(f"{self.name} did not give each page's result once\n{done.stderr.decode()}")
@@ -143,7 +117,7 @@ def main() -> None:
     parser.add_argument("--trees", type=int, default=40, help="of 1,111 pages; `callback` takes an eighth of them")
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
-    with nginx() as server:
+    with shop() as server:
         if "iterate" in options.cases:
             seeds = server.seeds(options.trees)
             ours = Entrant("iterating", [sys.executable, "-c", ITERATE, str(IN_FLIGHT), *seeds], str.strip)
