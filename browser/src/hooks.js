@@ -7,6 +7,9 @@
   const now = performance.now.bind(performance);
   // When each timer is next due, by its id.
   const due = { __proto__: null };
+  // Intervals, and timeouts that have started themselves again.
+  const tickers = { __proto__: null };
+  let running;
   const wrap = (owner, name, traps) => (owner[name] = new Proxy(owner[name], traps));
 
   for (const name of ["setTimeout", "setInterval"]) {
@@ -16,12 +19,15 @@
         if (wait > LONGEST_AWAITED_MS) return start(callback, delay, ...rest);
         const tick = () => {
           if (name === "setInterval") due[id] = now() + wait;
-          else delete due[id];
+          else delete due[id], delete tickers[id];
+          running = callback;
           if (typeof callback === "function") apply(callback, window, rest);
           else (0, eval)(`${callback}`);
+          running = undefined;
         };
         const id = start(tick, wait);
         due[id] = now() + wait;
+        if (name === "setInterval" || callback === running) tickers[id] = true;
         return id;
       },
     });
@@ -45,7 +51,8 @@
 
   // Events cross between worlds, and `performance` keeps its listeners through document.open().
   performance.addEventListener("trawlnet-is-idle", (question) => {
-    for (const id in due) if (due[id] <= now() + question.detail) return question.preventDefault();
+    const [patience, heedsTickers] = JSON.parse(question.detail);
+    for (const id in due) if (due[id] <= now() + patience && (heedsTickers || !tickers[id])) return question.preventDefault();
   });
 
   // These would end or block the document, with no navigation to cancel.

@@ -35,7 +35,7 @@ pub struct Visit {
     /// The crawl's cookies for this site, including those that `response` sets.
     pub cookies: Vec<Cookie>,
     pub network: Arc<dyn Network>,
-    /// Counted from when the visit has a tab.
+    /// Counted from when the visit has a tab, and again from each scroll or click.
     pub timeout: Duration,
     /// A CSS selector that must match before the page is taken.
     pub wait_for: Option<String>,
@@ -45,7 +45,7 @@ pub struct Visit {
     pub click: Option<String>,
     /// The most clicks on it. They stop when it is gone, or one brings nothing.
     pub clicks: u32,
-    /// The body of an async function, run in the page after waiting, scrolling and clicking.
+    /// An expression or the body of an async function, run in the page after waiting, scrolling and clicking.
     pub script: Option<String>,
     pub screenshot: bool,
     /// Bounds the rendered HTML, and the script's value.
@@ -54,7 +54,7 @@ pub struct Visit {
 
 #[derive(Debug)]
 pub struct Rendered {
-    /// The doctype and the document, with open shadow roots in their hosts. UTF-8, whatever a `<meta>` in it says.
+    /// The doctype and the document, with open shadow roots in their hosts. It declares UTF-8.
     pub html: String,
     /// The page's address after any `pushState`.
     pub url: Url,

@@ -12,7 +12,7 @@ globalThis.trawlnet = (() => {
     const { url, sameDocument } = event.destination;
     if (sameDocument || !event.cancelable) return;
     event.preventDefault();
-    if (/^https?:/.test(url)) leavesFor ??= url;
+    if (/^https?:/.test(url) && !event.formData) leavesFor ??= url;
   });
 
   function* roots(root = document) {
@@ -30,6 +30,9 @@ globalThis.trawlnet = (() => {
   }
 
   function serialize() {
+    for (const fallback of all("noscript")) fallback.textContent = "";
+    for (const meta of all("meta[charset], meta[http-equiv=content-type i]")) meta.remove();
+    document.head?.insertBefore(document.createElement("meta"), document.head.firstChild).setAttribute("charset", "utf-8");
     const [, ...shadowRoots] = roots();
     const { doctype, documentElement: root } = document;
     const prologue = doctype ? new XMLSerializer().serializeToString(doctype) : "";
@@ -38,7 +41,8 @@ globalThis.trawlnet = (() => {
     const inert = document.implementation.createHTMLDocument();
     const flatten = (node) => {
       const copy = inert.importNode(node, node.localName === "template");
-      for (const child of [...(node.shadowRoot?.childNodes ?? []), ...node.childNodes]) copy.appendChild(flatten(child));
+      const slotted = node.assignedNodes?.();
+      for (const child of slotted?.length ? slotted : (node.shadowRoot ?? node).childNodes) copy.appendChild(flatten(child));
       return copy;
     };
     return prologue + flatten(root).outerHTML;
@@ -51,10 +55,10 @@ globalThis.trawlnet = (() => {
 
     hasOrLeaves: (selector) => all(selector).length > 0 || leavesFor !== undefined,
 
-    // Whether the page has loaded, stays unchanged for `quiet` ms, and has no timer due within `patience` ms.
-    async isCalm(quiet, patience) {
+    // Whether the page has loaded, stays unchanged for `quiet` ms, and has no such timer as hooks.js is asked about.
+    async isCalm(quiet, ...timers) {
       const isIdle = () =>
-        performance.dispatchEvent(new CustomEvent("trawlnet-is-idle", { cancelable: true, detail: patience }));
+        performance.dispatchEvent(new CustomEvent("trawlnet-is-idle", { cancelable: true, detail: JSON.stringify(timers) }));
       await frame();
       let hasChanged = false;
       const observer = new MutationObserver(() => (hasChanged = true));

@@ -1,11 +1,11 @@
 //! The steps of one visit: load, wait, scroll, click, run the script, and take the result.
 
-use std::{sync::Mutex, time::Duration};
+use std::{pin::pin, sync::Mutex, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
 use crate::{
@@ -33,30 +33,30 @@ struct Page<'a> {
     visit: &'a Visit,
     traffic: &'a Traffic<'a>,
     world: Value,
-    /// Settling, scrolling and clicking stop here, to leave time for taking the page.
-    hurry_at: Instant,
+    /// The timeout counts from here: the start, or the last scroll or click.
+    since: &'a Mutex<Instant>,
 }
 
 pub async fn render(target: &Target, visit: &Visit, traffic: &Traffic<'_>) -> Result<Rendered> {
     let stage = Mutex::new(String::from("while the page was loading; its scripts may hang"));
     let enter = |next: &str| *stage.lock().unwrap() = next.into();
+    let since = &Mutex::new(Instant::now());
     let steps = async {
-        let hurry_at = Instant::now() + visit.timeout.mul_f32(0.75);
         let cookies_before = cookies::install(target, &visit.cookies).await?;
-        let page = Page { target, visit, traffic, world: navigate(target, &visit.url).await?, hurry_at };
+        let page = Page { target, visit, traffic, world: navigate(target, &visit.url).await?, since };
         page.ask("parsed", json!([])).await?;
         if let Some(selector) = &visit.wait_for {
             enter(&format!("waiting for {selector}"));
             page.wait_for(selector).await?;
         }
         enter("while the page was settling; its scripts may hang");
-        page.settle().await?;
+        page.settle(true).await?;
         page.load_more().await?;
         let mut returned = None;
         if let Some(script) = &visit.script {
             enter("in the page script");
             returned = page.run(script).await?;
-            page.settle().await?;
+            page.settle(true).await?;
         }
         enter("while the page was being read");
         let mut rendered = page.take().await?;
@@ -64,7 +64,13 @@ pub async fn render(target: &Target, visit: &Visit, traffic: &Traffic<'_>) -> Re
         rendered.set_cookies = cookies::changes(&cookies_before, &cookies::read(target).await?, &visit.url);
         Ok(rendered)
     };
-    timeout(visit.timeout, steps).await.unwrap_or_else(|_| Err(RenderError::Timeout(stage.lock().unwrap().clone())))
+    let (mut steps, deadline) = (pin!(steps), || *since.lock().unwrap() + visit.timeout);
+    while Instant::now() < deadline() {
+        if let Ok(result) = timeout_at(deadline(), &mut steps).await {
+            return result;
+        }
+    }
+    Err(RenderError::Timeout(stage.lock().unwrap().clone()))
 }
 
 /// Returns the id of our world in the new document.
@@ -81,6 +87,11 @@ async fn navigate(target: &Target, url: &Url) -> Result<Value> {
 }
 
 impl Page<'_> {
+    /// Settling stops here, to leave time for taking the page.
+    fn hurry_at(&self) -> Instant {
+        *self.since.lock().unwrap() + self.visit.timeout.mul_f32(0.75)
+    }
+
     /// Calls a function of `page.js`. Only a bad selector makes one throw.
     async fn ask(&self, function: &str, arguments: Value) -> Result<Value> {
         let expression = format!("trawlnet.{function}(...{arguments})");
@@ -94,8 +105,16 @@ impl Page<'_> {
         let Some(details) = reply.get("exceptionDetails") else { return Ok(reply["result"]["value"].take()) };
         let thrown = &details["exception"];
         let cause = thrown["description"].as_str().or(thrown["value"].as_str()).unwrap_or(text(&details["text"]));
-        let cause: String =
-            cause.lines().take(2).map(str::trim).collect::<Vec<_>>().join(" ").chars().take(300).collect();
+        let cause: String = cause
+            .lines()
+            .take(2)
+            .map(str::trim)
+            .filter(|line| !line.contains("<anonymous>"))
+            .collect::<Vec<_>>()
+            .join(" ")
+            .chars()
+            .take(300)
+            .collect();
         Err(RenderError::Script(format!("{failure}: {cause}")))
     }
 
@@ -107,15 +126,16 @@ impl Page<'_> {
         Ok(())
     }
 
-    async fn settle(&self) -> Result<()> {
+    async fn settle(&self, heeds_tickers: bool) -> Result<()> {
         let start = Instant::now();
-        let give_up_at = self.hurry_at.min(start + REQUEST_PATIENCE);
+        let give_up_at = self.hurry_at().min(start + REQUEST_PATIENCE);
         let mut activity = self.traffic.activity.subscribe();
         while Instant::now() < give_up_at {
             let answered = timeout_at(give_up_at, activity.wait_for(|activity| activity.unanswered == 0)).await;
             let Ok(Ok(before)) = answered.map(|seen| seen.map(|seen| *seen)) else { break };
             let patience = TIMER_PATIENCE.saturating_sub(before.last_answer.max(start).elapsed());
-            let is_calm = self.ask("isCalm", json!([QUIET.as_millis(), patience.as_millis()])).await? == true;
+            let is_calm =
+                self.ask("isCalm", json!([QUIET.as_millis(), patience.as_millis(), heeds_tickers])).await? == true;
             if is_calm || start.elapsed() > CHANGE_PATIENCE {
                 // Chromium looks up a request's cookies before it tells us of it, so this flushes any on their way.
                 cookies::read(self.target).await?;
@@ -142,22 +162,35 @@ impl Page<'_> {
     }
 
     async fn grows_by(&self, action: &str, arguments: Value, left: &mut u32) -> Result<bool> {
-        if *left == 0 || Instant::now() >= self.hurry_at {
+        if *left == 0 {
             return Ok(false);
         }
-        let before = self.ask("outline", json!([])).await?;
+        *self.since.lock().unwrap() = Instant::now();
+        let (before, answered) = (self.ask("outline", json!([])).await?, self.traffic.activity.borrow().last_answer);
         if self.ask(action, arguments).await? != true {
             return Ok(false);
         }
         *left -= 1;
-        self.settle().await?;
-        Ok(self.ask("outline", json!([])).await? != before)
+        // A page that polls for the scroll position has not grown yet, and gets the full wait.
+        let mut has_grown = false;
+        for heeds_tickers in [false, true] {
+            self.settle(heeds_tickers).await?;
+            has_grown = self.ask("outline", json!([])).await? != before;
+            if has_grown {
+                break;
+            }
+        }
+        Ok(has_grown || action == "click" && self.traffic.activity.borrow().last_answer != answered)
     }
 
     /// Runs in the page's own world, to see its variables.
     async fn run(&self, script: &str) -> Result<Option<String>> {
+        let as_expression = format!("async () => ({}\n)", script.trim_end().trim_end_matches(';'));
+        let is_expression = self.evaluate(json!({ "expression": format!("void ({as_expression})") }), "").await.is_ok();
+        let function = if is_expression { as_expression } else { format!("async () => {{ {script}\n}}") };
         let expression = format!(
-            "(async () => {{ {script}\n}})().then(value => JSON.stringify(value)?.slice(0, {}))\n//# sourceURL=script",
+            "({function})().then(value => typeof value == 'function' ? value() : value)\
+             .then(value => JSON.stringify(value)?.slice(0, {}))\n//# sourceURL=script",
             self.visit.max_bytes.saturating_add(1)
         );
         match self.evaluate(json!({ "expression": expression }), "the page script failed").await? {
@@ -185,7 +218,7 @@ impl Page<'_> {
 
     async fn screenshot(&self) -> Result<Bytes> {
         let height = self.ask("showAll", json!([])).await?.as_f64().unwrap_or_default();
-        self.settle().await?;
+        self.settle(true).await?;
         let clip =
             json!({ "x": 0, "y": 0, "width": WIDTH, "height": height.clamp(1.0, MAX_SCREENSHOT_HEIGHT), "scale": 1 });
         let settings = json!({ "clip": clip, "captureBeyondViewport": true });

@@ -87,6 +87,7 @@ impl<'a> Traffic<'a> {
                 Some(event) => {
                     if let Event::Request(paused) = &event
                         && self.is_navigation(paused)
+                        && paused["request"]["method"] == "GET"
                         && let Ok(url) = text(&paused["request"]["url"]).parse()
                     {
                         let _ = self.leaves_for.set(url);

@@ -7,7 +7,7 @@ use std::{
 };
 
 use tonic::{Code, Request, Status};
-use trawlnet_coordinator::Service;
+use trawlnet_coordinator::{InProcess, Service};
 use trawlnet_proto::{
     AddSeedsRequest, ChangeRequest, Channel, Dialer, ExplainRequest, Explanation, FinishRequest, MAX_MESSAGE_BYTES,
     PruneReply, PruneRequest, ReadKnownReply, ReadKnownRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
@@ -42,9 +42,12 @@ macro_rules! calls {
         pub async fn $call(&self, request: $request) -> Result<$reply> {
             let request = &request;
             self.persist(|server| async move {
-                let request = Request::new(Clone::clone(request));
+                let mut request = Request::new(Clone::clone(request));
                 let reply = match server {
-                    Server::Local(service) => service.$call(request).await,
+                    Server::Local(service) => {
+                        request.extensions_mut().insert(InProcess);
+                        service.$call(request).await
+                    }
                     Server::Remote { control, .. } => control.clone().$call(request).await,
                 };
                 reply.map(tonic::Response::into_inner)

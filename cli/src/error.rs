@@ -1,6 +1,6 @@
 //! Why a crawl or a command ended early.
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use tonic::{Code, Status};
 use trawlnet_export::OutputError;
 
@@ -44,17 +44,47 @@ impl Error {
     }
 
     /// Help and the version are printed here, and end the process.
-    pub(crate) fn of_arguments(error: clap::Error) -> Self {
+    pub(crate) fn of_arguments(mut error: clap::Error) -> Self {
         if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
             error.exit();
         }
-        let text = error.to_string();
+        let hint = hint_for(&error);
+        if hint.is_some() {
+            error.remove(ContextKind::SuggestedArg);
+        }
+        // Its advice to write `--` first fits no command here.
+        error.remove(ContextKind::Suggested);
+        let text = error.to_string().replace("invalid digit found in string", "write a whole number");
         let is_said = |paragraph: &&str| !paragraph.starts_with("Usage:") && !paragraph.starts_with("For more");
         let paragraphs = text.trim_start_matches("error: ").split("\n\n").take_while(is_said);
         Self::Usage(
-            paragraphs.map(|words| Vec::from_iter(words.split_whitespace()).join(" ")).collect::<Vec<_>>().join("; "),
+            paragraphs
+                .map(|words| Vec::from_iter(words.split_whitespace()).join(" "))
+                .chain(hint)
+                .collect::<Vec<_>>()
+                .join("; "),
         )
     }
+}
+
+/// For what people type out of habit from other tools.
+fn hint_for(error: &clap::Error) -> Option<String> {
+    let typed = error.get(ContextKind::InvalidSubcommand).or(error.get(ContextKind::InvalidArg))?.to_string();
+    let has_suggestion = error.get(ContextKind::SuggestedSubcommand).or(error.get(ContextKind::SuggestedArg)).is_some();
+    let hint = match (error.kind(), typed.as_str()) {
+        (ErrorKind::InvalidSubcommand, word) if word.contains(['.', ':']) => {
+            "to crawl it, write `trawlnet crawl` before it"
+        }
+        (ErrorKind::InvalidSubcommand, _) if !has_suggestion => "`trawlnet --help` lists the commands",
+        (ErrorKind::UnknownArgument, "--depth" | "--level") => "a crawl takes --max-depth",
+        (ErrorKind::UnknownArgument, "-v" | "-q" | "--verbose" | "--quiet") => "a crawl takes --log-level",
+        (ErrorKind::UnknownArgument, word) if word.contains('.') && !word.contains(['-', ':']) => {
+            "an output needs -o before it"
+        }
+        (ErrorKind::UnknownArgument, _) if !has_suggestion => "--help lists what it takes",
+        _ => return None,
+    };
+    Some(hint.into())
 }
 
 impl From<Status> for Error {

@@ -80,7 +80,7 @@ impl History {
     /// What the run has on a URL as the user typed it. A bare host name may have been fetched over either scheme.
     pub async fn explain(&self, run: &Run, typed: &str, with_bodies: bool) -> Result<Explanation> {
         let seed = Given::parse(typed.trim())
-            .map_err(|problem| Error::Usage(format!("cannot look up {typed:?}: {problem}")))?;
+            .map_err(|problem| Error::Usage(format!("cannot look up {typed:?}: {problem}; give the whole URL")))?;
         let seed = seed.into_seed();
         let ask = |url| self.client.explain(ExplainRequest { run: run.id, url, with_bodies });
         let found = ask(seed.url.clone()).await?;

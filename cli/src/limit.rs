@@ -59,22 +59,28 @@ pub fn remaining(run: &Run) -> u64 {
     tally.queued.min(run.spec().frontier().max_pages.map_or(u64::MAX, |most| most.saturating_sub(tally.records)))
 }
 
-/// At the present rate.
-pub fn seconds_left(run: &Run) -> Option<f64> {
-    let tally = run.tally();
-    let by_rate = (tally.per_second > 0.0).then(|| remaining(run) as f64 / f64::from(tally.per_second));
-    let by_clock = run.spec().pace().max_time_ms.map(|most| most.saturating_sub(tally.active_ms) as f64 / 1000.0);
-    by_rate.into_iter().chain(by_clock).reduce(f64::min)
-}
-
-pub fn time_left(run: &Run) -> Option<String> {
-    let may_grow = run.spec().frontier().follows_anything() || !run.tally().seeding_closed;
-    let is_capped = remaining(run) < run.tally().queued;
-    Some(format!("{} {}", if may_grow && !is_capped { "at least" } else { "about" }, roughly(seconds_left(run)?)))
+/// At the present rate, with a word on how sure that is. `None` while nothing moves.
+pub fn time_left(run: &Run) -> Option<(&'static str, f64)> {
+    let (tally, frontier) = (run.tally(), run.spec().frontier());
+    let is_held = tally.limit.as_ref().is_some_and(|limit| {
+        limit.kind() == LimitKind::Retries
+            || !limit.domains.is_empty() && limit.domains.iter().all(|domain| domain.held_for_ms > 0)
+    });
+    let may_grow = (frontier.follows_anything() || !tally.seeding_closed) && remaining(run) == tally.queued;
+    let bound = match (may_grow, frontier.max_pages_per_domain.is_some()) {
+        (true, false) => "at least",
+        (false, true) => "at most",
+        _ => "about",
+    };
+    let by_rate =
+        (tally.per_second > 0.0 && !is_held).then(|| (bound, remaining(run) as f64 / f64::from(tally.per_second)));
+    let by_clock =
+        run.spec().pace().max_time_ms.map(|most| ("at most", most.saturating_sub(tally.active_ms) as f64 / 1000.0));
+    by_rate.into_iter().chain(by_clock).min_by(|one, other| one.1.total_cmp(&other.1))
 }
 
 /// In two units at most.
-fn roughly(seconds: f64) -> String {
+pub fn roughly(seconds: f64) -> String {
     let seconds = seconds.ceil() as u64;
     match seconds {
         ..60 => format!("{seconds}s"),

@@ -36,7 +36,9 @@ impl Standing {
     }
 
     pub fn time_left(&self) -> Option<String> {
-        limit::time_left(&self.run).filter(|_| self.is_running())
+        limit::time_left(&self.run)
+            .filter(|_| self.is_running())
+            .map(|(bound, seconds)| format!("{bound} {}", limit::roughly(seconds)))
     }
 
     pub fn to_json(&self) -> Value {
@@ -70,7 +72,7 @@ impl Standing {
             "limit": self.limit().map(Limit::name),
             "limited_by": self.limit_in_words(),
             "per_second": self.is_running().then_some((f64::from(tally.per_second) * 100.0).round() / 100.0),
-            "seconds_left": limit::seconds_left(run).filter(|_| self.is_running()).map(|seconds| seconds.ceil() as u64),
+            "seconds_left": limit::time_left(run).filter(|_| self.is_running()).map(|(_, seconds)| seconds.ceil() as u64),
         })
     }
 

@@ -8,8 +8,7 @@ use trawlnet_shared::{
     identity::Fingerprint,
     robots::{self, PRODUCT_TOKEN, Rules},
     scope::Boundary,
-    spec::delay_for,
-    traps,
+    spec::{as_crawled, delay_for},
     urls::Parts,
 };
 
@@ -22,7 +21,7 @@ const MAX_PATH: usize = 100;
 
 /// The URL may move on meanwhile, so each place is looked in before those that it can move to.
 pub fn explain(run: &Run, url: &str, with_bodies: bool, store: &mut Store) -> Result<Explanation> {
-    let url = traps::without_parameters(url, &run.spec().frontier().dropped_parameters).into_owned();
+    let url = as_crawled(url, run.spec()).into_owned();
     let (key, parts) = (Fingerprint::of(&url), if with_bodies { RecordParts::ALL } else { RecordParts::default() });
     let (mut directory, mut found) = (Directory::of(run.id, store)?, Explanation::default());
     found.record = directory.find(&url, parts, store)?;

@@ -31,6 +31,10 @@ const MAIL_POLL: Duration = Duration::from_millis(20);
 
 type Answer<T> = Result<Response<T>, Status>;
 
+/// Marks a request from trawlnet's own client in this process, whose seeds need not be parsed again.
+#[derive(Clone)]
+pub struct InProcess;
+
 #[derive(Clone)]
 pub struct Service {
     database: Database,
@@ -160,8 +164,10 @@ impl Control for Service {
     }
 
     async fn add_seeds(&self, request: Request<AddSeedsRequest>) -> Answer<Run> {
-        let mut request = request.into_inner();
-        normalize_seeds(&mut request.seeds)?;
+        let (_, extensions, mut request) = request.into_parts();
+        if extensions.get::<InProcess>().is_none() {
+            normalize_seeds(&mut request.seeds)?;
+        }
         self.ask_engine(|reply| Event::AddSeeds(request, reply)).await
     }
 
@@ -320,7 +326,7 @@ fn normalize_seeds(seeds: &mut [Seed]) -> Result<(), Status> {
             .to_string();
         }
         let url =
-            Url::parse(seed).ok().and_then(urls::fetchable).filter(|url| url.as_str().len() <= urls::MAX_URL_BYTES);
+            Url::parse(seed).ok().and_then(urls::with_route).filter(|url| url.as_str().len() <= urls::MAX_URL_BYTES);
         *seed = url.ok_or_else(|| Status::invalid_argument("a seed is not an absolute http or https URL"))?.into();
     }
     Ok(())

@@ -134,12 +134,16 @@ fn names_a_feed(link: &Tag<'_>) -> bool {
         && link.attribute("rel").is_some_and(|rel| is_alternate(&keywords(rel)))
 }
 
-/// Cuts the fragment off where that is safe before decoding: `&#` starts a character reference, and a space before
+/// Cuts off a fragment that is no route, where that is safe before decoding: `&#` starts a character reference, and a space before
 /// the fragment, written out or as a reference, would be trimmed once it came last.
 #[inline]
 fn without_fragment(url: &[u8]) -> &[u8] {
     match find_any(url, 0, [b'#', b'&']).map(|at| url.split_at(at)) {
-        Some((before, [b'#', ..])) if before.last().is_none_or(|&last| last > b' ') => before,
+        Some((before, [b'#', fragment @ ..]))
+            if !trawlnet_shared::urls::is_route(fragment) && before.last().is_none_or(|&last| last > b' ') =>
+        {
+            before
+        }
         _ => url,
     }
 }

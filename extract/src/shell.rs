@@ -9,7 +9,13 @@ const MAX_LETTERS: usize = 40;
 /// The same around an empty element that is plainly meant for an app: an introduction, or a notice about cookies.
 const MAX_LETTERS_AROUND_MOUNT: usize = 1000;
 
-const MOUNT_IDS: [&str; 12] = [
+const MOUNT_IDS: [&str; 18] = [
+    "list",
+    "items",
+    "products",
+    "posts",
+    "feed",
+    "container",
     "root",
     "app",
     "application",
@@ -27,28 +33,29 @@ const MOUNT_IDS: [&str; 12] = [
 pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
     let page = charset::decode(body, content_type);
     let Ok(dom) = Dom::parse(&page) else { return false };
-    let (mut has_script, mut has_empty_mount, mut letters) = (false, false, 0);
-    // Each mount that is open, with the letters that came before it.
+    let (mut has_script, mut has_empty_mount, mut letters, mut headings) = (false, false, 0, 0);
+    // Each mount that is open, with the letters and headings that came before it.
     let (mut mounts, mut edges, mut in_surroundings) = (Vec::new(), dom.root().traverse(), 0usize);
     while let Some(edge) = edges.next() {
         match edge {
             Edge::Open(node) => {
                 has_script |= is_program(node);
                 in_surroundings += usize::from(is_surrounding(node));
-                mounts.extend(is_mount(node).then_some((node, letters)));
+                headings += usize::from(node.known_name() == Name::H1 && in_surroundings == 0);
+                mounts.extend(is_mount(node).then_some((node, letters, headings)));
                 if matches!(
                     node.known_name(),
                     Name::Script | Name::Style | Name::Template | Name::Noscript | Name::Title
                 ) {
                     edges.skip_children();
-                } else if let Some(text) = node.as_text().filter(|_| in_surroundings == 0) {
+                } else if let Some(text) = node.as_text().filter(|text| in_surroundings == 0 && !is_placeholder(text)) {
                     letters += text.chars().filter(|c| c.is_alphanumeric()).count();
                 }
             }
             Edge::Close(node) => {
                 in_surroundings -= usize::from(is_surrounding(node));
-                if let Some((_, before)) = mounts.pop_if(|(mount, _)| *mount == node) {
-                    has_empty_mount |= letters - before <= MAX_LETTERS / 2;
+                if let Some((_, before, headings_before)) = mounts.pop_if(|(mount, ..)| *mount == node) {
+                    has_empty_mount |= letters - before <= if headings > headings_before { 0 } else { MAX_LETTERS / 2 };
                 }
             }
         }
@@ -57,6 +64,12 @@ pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
         }
     }
     has_script && (has_empty_mount || letters <= MAX_LETTERS)
+}
+
+fn is_placeholder(text: &str) -> bool {
+    let text = Some(text.trim()).filter(|text| text.len() < 200).unwrap_or_default().to_lowercase();
+    text.starts_with("loading")
+        || ["please wait", "enable javascript", "requires javascript"].iter().any(|words| text.contains(words))
 }
 
 /// JSON-LD and templates are scripts too.
@@ -71,7 +84,11 @@ fn is_surrounding(node: Node<'_>) -> bool {
 }
 
 fn is_mount(node: Node<'_>) -> bool {
-    let is_mount_id = |id: &str| MOUNT_IDS.contains(&id) || id.ends_with("-root") || id.ends_with("-app");
+    let is_mount_id = |id: &str| {
+        let is_overlay =
+            ["modal", "portal", "toast", "dialog", "overlay", "fb-"].iter().any(|kind| id.starts_with(kind));
+        MOUNT_IDS.contains(&id) || !is_overlay && (id.ends_with("-root") || id.ends_with("-app"))
+    };
     node.is_element()
         && (node.name() == "main"
             || is_mount_id(node.name())

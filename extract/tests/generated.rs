@@ -38,7 +38,8 @@ fn noise_never_panics() {
     const CHARSETS: &[&str] = &["", "utf-8", "utf-16", "shift_jis", "gb18030", "iso-2022-jp", "iso-2022-kr"];
     let url = Url::parse("https://site.test/").unwrap();
     let recipe = "download = { css = '*', name = 'a' }\nfields = { a = 'a@href', b = { css = '*', type = 'number' } }";
-    let everything = Wanted { links: true, meta: true, text: true, markdown: true, simhash: true, assets: true };
+    let everything =
+        Wanted { links: true, meta: true, text: true, markdown: true, simhash: true, assets: true, routes: false };
     let extractors = [(toml::from_str(recipe).unwrap(), everything), (Recipe::default(), Wanted::default())]
         .map(|(recipe, wanted)| Extractor::new(recipe, wanted).unwrap());
     let mut rng = Rng::with_seed(1);

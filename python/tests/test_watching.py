@@ -155,6 +155,10 @@ def test_an_operator_follows_and_steers_a_crawl(site, coordinator, worker, comma
         assert list(csv.reader(downloaded)) == list(csv.reader(exported))
     assert (download.value.suggested_filename, ask(download.value.url)[0]) == ("shop.csv", 400)
 
+    tab.goto(f"{url}/#other")
+    expect(tab.get_by_text("There is no such crawl")).to_be_visible()
+    tab.get_by_role("link", name="shop").click()
+    expect(tab.locator("#heading")).to_be_visible()
     tab.set_viewport_size({"width": 360, "height": 700})
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
 
@@ -247,7 +251,7 @@ def test_every_metric_that_grafana_and_the_alerts_use_exists(site, start, projec
     ("flags", "limit", "words"),
     [
         (["--delay=1s"], "politeness", "politeness on 127.0.0.1 (one request each 1s)"),
-        (["--per-domain=2"], "politeness", "politeness on 127.0.0.1 (2 requests at a time)"),
+        (["--per-domain=2", "--delay=5ms"], "politeness", "politeness on 127.0.0.1 (2 requests at a time)"),
         (["--per-domain=50", "--concurrency=2"], "workers", "too few workers"),
         (["--per-domain=50", "--rate=3"], "rate", "the crawl's own --rate"),
         (["--seeds=-"], "client", "the rest of its seeds"),
@@ -266,6 +270,13 @@ def test_status_names_the_limit(site, command, flags, limit, words):
         finally:
             crawl.kill()
     assert json.loads(command("status", "a", "--json"))["limit"] is None
+
+
+def test_slow_answers_are_not_taken_for_the_delay(site, start, command):
+    chain = site(lambda path: time.sleep(0.3) or f"<a href=/{len(chain.hits)}></a>")
+    start("crawl", chain.url, "--name=a", "--delay=10ms", "--max-time=5m", "--log-level=info", until="loading run")
+    eventually(lambda: len(chain.hits) > 10)
+    assert re.search("(?s)it needs at least .* limited by the sites' answers", command("status", "a"))
 
 
 def test_status_names_a_database_that_takes_no_results(site, coordinator, worker, command):

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-use crate::{glob, urls::Parts};
+use crate::{
+    glob,
+    urls::{Parts, without_route},
+};
 
 /// Tiles, dates and versions repeat a number for honest reasons.
 const LEEWAY_FOR_NUMBERS: usize = 3;
@@ -31,17 +34,20 @@ fn has_repeats(text: &str, separator: char, limit: usize) -> bool {
 
 /// The rest of the query stays as it was written.
 pub fn without_parameters<'u>(url: &'u str, names: &[String]) -> Cow<'u, str> {
-    let Some((address, query)) = Some(url).filter(|_| !names.is_empty()).and_then(|url| url.split_once('?')) else {
+    let Some((address, query)) =
+        Some(url).filter(|_| !names.is_empty()).and_then(|url| without_route(url).split_once('?'))
+    else {
         return url.into();
     };
     let is_dropped = |parameter: &str| {
         let name = percent_decode_str(parameter.split('=').next().unwrap_or_default()).decode_utf8_lossy();
         names.iter().any(|pattern| glob::matches(pattern, &name))
     };
+    let route = &url[without_route(url).len()..];
     match Vec::from_iter(query.split('&').filter(|parameter| !is_dropped(parameter))).join("&") {
         kept if kept == query => url.into(),
-        kept if kept.is_empty() => address.into(),
-        kept => format!("{address}?{kept}").into(),
+        kept if kept.is_empty() => format!("{address}{route}").into(),
+        kept => format!("{address}?{kept}{route}").into(),
     }
 }
 

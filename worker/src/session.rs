@@ -233,8 +233,9 @@ impl Session {
     }
 
     fn dispatch(&mut self, mut report: Report) {
-        report.is_strained =
-            self.strain.is_high() || self.machine.options.browser.as_ref().is_some_and(|browser| browser.is_full());
+        report.is_strained = self.strain.is_high()
+            || self.requests.len() >= self.machine.options.concurrency as usize
+            || self.machine.options.browser.as_ref().is_some_and(|browser| browser.is_full());
         self.loans.push_back(Vec::new());
         self.parcels.send(Parcel { report, buckets: std::mem::take(&mut self.buckets_by_task) }).ok();
     }

@@ -15,8 +15,8 @@ use crate::{
 
 /// What to crawl, and how.
 ///
-/// Every flag of `trawlnet crawl` is an [`option`](Self::option), written as in a project file. The commonest have
-/// methods of their own. Without `db` or `coordinator` the store is temporary.
+/// Every flag of `trawlnet crawl`, apart from those for the dashboard, logs and traces, is an [`option`](Self::option),
+/// written as in a project file. The commonest have methods of their own. Without `db` or `coordinator` the store is temporary.
 ///
 /// ```
 /// use trawlnet::{Crawl, Error};

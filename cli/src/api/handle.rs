@@ -136,7 +136,7 @@ impl Handle {
     /// Ends the run for good. Its records stay in the store, and its outputs stay partial.
     pub async fn cancel(&self) -> Result<()> {
         self.has_cancelled.store(true, Relaxed);
-        self.change(Action::Cancel, Vec::new()).await
+        self.change(Action::Cancel, Vec::new()).await.inspect_err(|_| self.has_cancelled.store(false, Relaxed))
     }
 
     async fn change(&self, action: Action, seeds: Vec<trawlnet_proto::Seed>) -> Result<()> {

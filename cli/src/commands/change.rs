@@ -14,14 +14,19 @@ use crate::{
 #[derive(Subcommand)]
 pub enum Change {
     /// Start no more requests for a crawl. Those in flight finish
+    #[command(after_help = "Example:\n  trawlnet pause docs")]
     Pause(Subject),
     /// Let a paused crawl go on
+    #[command(after_help = "Example:\n  trawlnet resume docs")]
     Resume(Subject),
     /// End a crawl's run for good. Its records stay
+    #[command(after_help = "Example:\n  trawlnet cancel docs")]
     Cancel(Subject),
     /// Queue a run's failed URLs again. Their new records replace the old
+    #[command(after_help = "Example:\n  trawlnet retry docs")]
     Retry(Subject),
     /// Give more seeds to a run that has not ended
+    #[command(after_help = "Example:\n  trawlnet add docs https://docs.example/x")]
     Add {
         #[command(flatten)]
         subject: Subject,
@@ -29,6 +34,7 @@ pub enum Change {
         urls: Vec<String>,
     },
     /// Delete every run of a crawl, with its records and bodies
+    #[command(after_help = "Example:\n  trawlnet delete docs")]
     Delete(Subject),
 }
 

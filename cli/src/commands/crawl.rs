@@ -25,9 +25,10 @@ const DASHBOARD: &str = "127.0.0.1:7700";
 #[derive(Args)]
 #[command(after_help = "Examples:
   trawlnet crawl https://docs.example/ -o pages.jsonl
-  trawlnet crawl shop.example --field price=.price --include '/item/*' -o items.csv
+  trawlnet crawl shop.example --field price=.price -o items.csv
   trawlnet crawl --project books.toml -o books.csv -o covers.zip
-  trawlnet crawl --seeds urls.txt --follow none --coordinator http://127.0.0.1:7700 -o out.jsonl")]
+  trawlnet crawl --seeds urls.txt --follow none -o out.jsonl
+  trawlnet crawl docs.example --coordinator http://127.0.0.1:7700 --detach")]
 pub struct Crawl {
     #[command(flatten)]
     pub flags: CrawlFlags,

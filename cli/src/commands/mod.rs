@@ -8,6 +8,7 @@ mod export;
 mod extract;
 mod get;
 mod inspect;
+mod manual;
 mod prune;
 mod status;
 mod why;
@@ -55,6 +56,8 @@ pub enum Command {
     /// Print the TypeScript declarations for steps, for editors
     #[command(after_help = "Example:\n  trawlnet types > trawlnet.d.ts")]
     Types,
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 pub fn crawl_definition() -> clap::Command {
@@ -108,6 +111,8 @@ impl Command {
                 Self::Inspect(command) => command.run().await,
                 Self::Schema => terminal::print(format_args!("{:#}", project::schema(&crawl_definition()))),
                 Self::Types => terminal::write_out(trawlnet_steps::TYPES.as_bytes()),
+                Self::Completions(command) => command.run(Arguments::command()),
+                Self::Man(command) => command.run(Arguments::command()),
                 Self::Status(command) => command.run().await,
                 Self::Export(command) => command.run().await,
                 Self::Extract(command) => command.run().await,

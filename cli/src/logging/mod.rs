@@ -57,7 +57,10 @@ impl LogOptions {
             Level::Info => LevelFilter::INFO,
             Level::Debug => LevelFilter::DEBUG,
         };
-        let lines = tracing_subscriber::fmt::layer().with_writer(self.destination()?).with_target(false);
+        let lines = tracing_subscriber::fmt::layer()
+            .with_writer(self.destination()?)
+            .with_target(false)
+            .log_internal_errors(is_filed);
         let lines = match (is_json, is_wanted) {
             (true, _) => lines.json().flatten_event(true).with_span_list(false).boxed(),
             (false, true) => lines.boxed(),

@@ -1,12 +1,16 @@
 //! Spans on their way to a collector. A thread of their own sends them, and those that find its queue full are dropped.
 
-use std::time::Duration;
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
 
 use opentelemetry::trace::TracerProvider;
 use opentelemetry_otlp::{SpanExporter, WithExportConfig, WithHttpConfig};
 use opentelemetry_sdk::{
     Resource,
-    trace::{BatchConfigBuilder, BatchSpanProcessor, SdkTracerProvider},
+    error::OTelSdkResult,
+    trace::{self as sdk, BatchConfigBuilder, BatchSpanProcessor, SdkTracerProvider, SpanData},
 };
 use tracing::{Level, Subscriber};
 use tracing_subscriber::{Layer, filter::Targets, registry::LookupSpan};
@@ -37,7 +41,11 @@ impl Traces {
         let batches = BatchConfigBuilder::default().with_max_queue_size(QUEUE).with_scheduled_delay(SEND_EVERY).build();
         let service = std::env::var("OTEL_SERVICE_NAME").unwrap_or_else(|_| format!("trawlnet-{role}"));
         let provider = SdkTracerProvider::builder()
-            .with_span_processor(BatchSpanProcessor::builder(exporter).with_batch_config(batches).build())
+            .with_span_processor(
+                BatchSpanProcessor::builder(Watched { exporter, is_down: false.into() })
+                    .with_batch_config(batches)
+                    .build(),
+            )
             .with_resource(Resource::builder().with_service_name(service).build());
         Ok(Self(provider.build()))
     }
@@ -54,6 +62,29 @@ fn exporter(endpoint: String) -> std::result::Result<SpanExporter, Box<dyn std::
     // The proxies in the environment are for the sites.
     let client = reqwest::blocking::Client::builder().tls_backend_preconfigured(tls).no_proxy().timeout(PATIENCE);
     Ok(SpanExporter::builder().with_http().with_http_client(client.build()?).with_endpoint(endpoint).build()?)
+}
+
+/// Warns once for each outage.
+#[derive(Debug)]
+struct Watched {
+    exporter: SpanExporter,
+    is_down: AtomicBool,
+}
+
+impl sdk::SpanExporter for Watched {
+    async fn export(&self, batch: Vec<SpanData>) -> OTelSdkResult {
+        let result = self.exporter.export(batch).await;
+        if !self.is_down.swap(result.is_err(), Relaxed) && result.is_err() {
+            tracing::warn!(
+                "the collector takes no traces, so they are dropped; --otlp needs its port for OTLP over HTTP"
+            );
+        }
+        result
+    }
+
+    fn set_resource(&mut self, resource: &Resource) {
+        self.exporter.set_resource(resource);
+    }
 }
 
 impl Drop for Traces {

@@ -58,7 +58,7 @@ impl RenderOptions {
             Some(When::Always) => RenderMode::Always,
             Some(When::Auto) => RenderMode::Auto,
             None if is_directed && !is_by_rule => RenderMode::Always,
-            _ if is_by_rule => RenderMode::Off,
+            None if is_by_rule => RenderMode::Off,
             _ => return Ok(None),
         };
         Ok(Some(Rendering {

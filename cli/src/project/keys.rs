@@ -81,6 +81,9 @@ impl Visitor<'_> for Key<'_> {
         if self.seen.iter().any(|seen| seen == key) {
             return Err(E::custom(format!("`{key}` is given twice")));
         }
+        if ["dashboard", "otlp", "log_level", "log_format", "log_file"].contains(&key) {
+            return Err(E::custom(format!("`{key}` is for the command line only")));
+        }
         let known = self.known.iter().find(|known| *known == key).cloned();
         known.ok_or_else(|| {
             E::custom(unknown(
@@ -95,9 +98,8 @@ impl Visitor<'_> for Key<'_> {
 fn unknown<'k>(key: &str, known: impl Iterator<Item = &'k str>, otherwise: &str) -> String {
     let typed = key.trim_start_matches('-').replace('-', "_").to_lowercase();
     let typed = if ["url", "urls", "start_urls"].contains(&&*typed) { "seeds" } else { &typed };
-    let likeness = known.map(|known| (strsim::jaro_winkler(typed, known), known));
-    match likeness.max_by(|one, other| one.0.total_cmp(&other.0)).filter(|&(likeness, _)| likeness > 0.8) {
-        Some((_, meant)) => format!("unknown key `{}`; did you mean `{meant}`?", key.escape_debug()),
+    match trawlnet_shared::spelling::nearest(typed, known) {
+        Some(meant) => format!("unknown key `{}`; did you mean `{meant}`?", key.escape_debug()),
         None => format!("unknown key `{}`; {otherwise}", key.escape_debug()),
     }
 }

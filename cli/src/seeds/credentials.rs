@@ -2,10 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 use trawlnet_proto::{Header, Spec};
-use trawlnet_shared::{
-    spec::unaddressed_credential,
-    urls::{domain_of, fetchable},
-};
+use trawlnet_shared::{spec::unaddressed_credential, urls::domain_of};
 use url::Url;
 
 use crate::{
@@ -22,8 +19,8 @@ pub struct Credentials {
 }
 
 impl Credentials {
-    /// The seed as it is stored. Its `user:password@` becomes a header for its host and port.
-    pub fn detach(&mut self, seed: Url, spec: &mut Spec) -> Result<Url> {
+    /// A seed's `user:password@` becomes a header for its host and port.
+    pub fn take_in(&mut self, seed: &Url, spec: &mut Spec) -> Result<()> {
         let (headers, host) = (&mut spec.access.get_or_insert_default().headers, seed.host_str().unwrap_or_default());
         if let Some(name) = unaddressed_credential(headers)
             && self.first_domain.get_or_insert_with(|| domain_of(host).into()) != domain_of(host)
@@ -56,6 +53,6 @@ impl Credentials {
                 }
             }
         }
-        Ok(fetchable(seed).expect("a seed is http or https"))
+        Ok(())
     }
 }

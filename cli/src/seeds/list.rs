@@ -110,7 +110,8 @@ pub fn quoted(text: &str) -> String {
 }
 
 fn unreadable(name: &str, error: io::Error) -> Error {
-    Error::Usage(format!("cannot read the seeds in {name}: {error}"))
+    let hint = if name.contains("://") { "; --seeds takes a file, and a URL goes without it" } else { "" };
+    Error::Usage(format!("cannot read the seeds in {name}: {error}{hint}"))
 }
 
 #[cfg(test)]

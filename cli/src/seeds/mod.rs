@@ -16,7 +16,7 @@ use tokio::{
     time::timeout,
 };
 use trawlnet_proto::{ListPosition, Seed, Spec};
-use trawlnet_shared::urls::{SeedError, is_bare, parse_seed};
+use trawlnet_shared::urls::{SeedError, is_bare, parse_seed, with_route, without_route};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -46,7 +46,11 @@ impl Given {
     }
 
     pub fn into_seed(self) -> Seed {
-        Seed { url: self.url.into(), is_bare: self.is_bare, columns: self.columns }
+        Seed {
+            url: with_route(self.url).expect("a seed is http or https").into(),
+            is_bare: self.is_bare,
+            columns: self.columns,
+        }
     }
 }
 
@@ -65,12 +69,28 @@ pub struct Seeds {
 
 pub fn parse_typed(seeds: &[String]) -> Result<Vec<Given>> {
     let parse = |text: &String| {
-        Given::parse(text.trim()).map_err(|problem| {
-            let hint = if Path::new(text).is_file() { "; for a file of URLs, write --seeds before it" } else { "" };
-            Error::Usage(format!("cannot crawl {}: {problem}{hint}", list::quoted(text)))
-        })
+        let refuse = |problem: String| Error::Usage(format!("cannot crawl {}: {problem}", list::quoted(text)));
+        match hint_for_file(text) {
+            Some(hint) => Err(refuse(format!("that is a file's name; {hint}"))),
+            None => Given::parse(text.trim()).map_err(|problem| refuse(problem.to_string())),
+        }
     };
     seeds.iter().map(parse).collect()
+}
+
+/// A file's name reads as a host name too. No top-level domain is among these endings.
+fn hint_for_file(text: &str) -> Option<&'static str> {
+    let is_file = || Path::new(text).is_file();
+    let name = text.trim_end_matches(".gz").trim_end_matches(".zst");
+    match name.rsplit_once('.').map_or("", |(_, ending)| ending) {
+        _ if text.contains(':') || text.contains('/') && !is_file() => None,
+        "toml" | "json" => Some("for a project, write --project before it"),
+        "txt" | "csv" | "tsv" if is_file() => Some("for a file of URLs, write --seeds before it"),
+        "txt" | "csv" | "tsv" | "jsonl" | "parquet" | "warc" => {
+            Some("write -o before an output, or --seeds before a file of URLs")
+        }
+        _ => (is_file() && Given::parse(text).is_err()).then_some("for a file of URLs, write --seeds before it"),
+    }
 }
 
 /// For a run that has started.
@@ -120,13 +140,13 @@ impl Seeds {
     pub async fn batch(&mut self, limit: u64, spec: &mut Spec) -> Result<Vec<Seed>> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while self.receive(batch.is_empty()).await?
-            && let Some(mut given) =
+            && let Some(given) =
                 self.next.take_if(|_| batch.len() < BATCH_SEEDS && (batch.len() as u64) < limit && bytes < BATCH_BYTES)
         {
-            given.url = self.credentials.detach(given.url, spec)?;
+            self.credentials.take_in(&given.url, spec)?;
             let seed = given.into_seed();
             self.position.seeds += 1;
-            self.position.digest = self.position.digest.wrapping_add(xxh3_64(seed.url.as_bytes()));
+            self.position.digest = self.position.digest.wrapping_add(xxh3_64(without_route(&seed.url).as_bytes()));
             bytes += seed.url.len() + seed.columns().len();
             batch.push(seed);
         }

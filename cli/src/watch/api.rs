@@ -40,7 +40,7 @@ pub async fn overview(
 ) -> std::result::Result<Response, Refusal> {
     let mut crawls = promptly(crawls_of(&Client::local(service.clone()), StatusRequest::default())).await?;
     crawls.sort_by_key(|Standing { run, .. }| std::cmp::Reverse((run.is_open(), run.id)));
-    let chosen = match crawls.iter().find(|crawl| crawl.run.name == asked.crawl).or(crawls.first()) {
+    let chosen = match crawls.iter().find(|crawl| crawl.run.name == asked.crawl || asked.crawl.is_empty()) {
         Some(crawl) => promptly(details(crawl, &service)).await?,
         None => Value::Null,
     };

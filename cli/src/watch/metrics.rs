@@ -49,19 +49,27 @@ struct Sheet(Registry);
 
 impl Sheet {
     fn crawls(&self, crawls: &[Standing]) {
-        let each = |name, help, count: fn(&trawlnet_proto::Tally) -> u64| {
+        let each = |name, help, count: fn(&trawlnet_proto::Run) -> u64| {
             self.add(
                 name,
                 help,
                 &["crawl"],
-                crawls.iter().map(|crawl| (vec![crawl.run.name.clone()], count(crawl.run.tally()) as f64)),
+                crawls.iter().map(|crawl| (vec![crawl.run.name.clone()], count(&crawl.run) as f64)),
             );
         };
-        each("records_total", "Records of the crawl's latest run", |tally| tally.records.saturating_sub(tally.dropped));
-        each("failed_records_total", "Those with an error, or a status from 400", |tally| tally.failed());
-        each("dropped_records_total", "Further ones, which a step has kept out of the output", |tally| tally.dropped);
-        each("record_bytes_total", "The sum of the records' sizes", |tally| tally.bytes);
-        each("queued_urls", "URLs that wait or are being fetched", |tally| tally.queued);
+        each("records_total", "Records of the crawl's latest run", |run| {
+            run.tally().records.saturating_sub(run.tally().dropped)
+        });
+        each("failed_records_total", "Those with an error, or a status from 400", |run| run.tally().failed());
+        each("dropped_records_total", "Further ones, which a step has kept out of the output", |run| {
+            run.tally().dropped
+        });
+        each("record_bytes_total", "The sum of the records' sizes", |run| run.tally().bytes);
+        each(
+            "queued_urls",
+            "URLs that wait or are being fetched",
+            |run| if run.is_open() { run.tally().queued } else { 0 },
+        );
         let by = |name, help, label, counts: fn(&Standing) -> Vec<(String, u64)>| {
             let series =
                 |crawl| counts(crawl).into_iter().map(|(key, count)| (vec![crawl.run.name.clone(), key], count as f64));

@@ -79,3 +79,35 @@ fn a_running_crawl_can_be_read_but_not_started_again() {
         assert!(user.read("out.jsonl.partial").starts_with('{'));
     }
 }
+
+#[test]
+fn habits_from_other_tools_get_the_way_to_write_it() {
+    let user = User::new();
+    user.write("urls.txt", "http://127.0.0.1:9/");
+    for (line, advice) in [
+        ("crawl urls.txt", "--seeds before it"),
+        ("crawl shop.toml", "--project before it"),
+        ("crawl 127.0.0.1:9 pages.jsonl", "-o before an output"),
+        ("crawl --seeds http://127.0.0.1:9/", "a URL goes without it"),
+        ("crawl 127.0.0.1:9 --depth 1", "--max-depth"),
+        ("crawl 127.0.0.1:9 -v", "--log-level"),
+        ("crawl 127.0.0.1:9 --max-pages 1k", "a whole number"),
+        ("export docs out.csv", "-o before it"),
+        ("http://127.0.0.1:9/", "`trawlnet crawl` before it"),
+    ] {
+        user.run(line).expect(2, advice);
+    }
+}
+
+#[test]
+fn completions_and_man_pages_have_the_flags() {
+    let user = User::new();
+    assert!(
+        ["bash", "zsh", "fish"]
+            .iter()
+            .all(|shell| user.ok(&format!("completions {shell}")).stdout.contains("max-depth"))
+    );
+    user.ok("man --folder man1");
+    assert!(user.read("man1/trawlnet-crawl.1").contains(r"max\-depth"));
+    assert_eq!(user.ok("man").stdout.lines().find(|line| line.starts_with(".SH")), Some(".SH NAME"));
+}

@@ -236,3 +236,65 @@ fn on_a_cluster_pages_wait_for_a_worker_that_has_a_browser() {
         assert_eq!(crawled.records()[0]["fields"]["text"], "clean");
     }
 }
+
+#[test]
+fn routes_in_fragments_are_pages_only_in_a_crawl_that_renders() {
+    let site = Site::serve(|hit| match hit.path.as_str() {
+        "/" => app(
+            "app.innerHTML = `<h1>at ${location.hash}</h1><a href=#/a></a><a href='#!/b?c=/d'></a><a href=#top></a><a href=#/></a>`",
+        ),
+        _ => Reply::status(404),
+    });
+    let (user, seed) = (with_browser(), site.url("/#/start/here"));
+    let crawled = user.ok(&format!("crawl '{seed}' --name x --render=auto --field h=h1"));
+    assert_eq!(crawled.paths(), ["/#!/b?c=/d", "/#/a", "/#/start/here"]);
+    assert_eq!(crawled.record(&site.url("/#/a"))["fields"]["h"], "at #/a");
+    assert_eq!(user.ok(&format!("why x '{seed}' --json")).json()["state"], "fetched");
+    assert_eq!(user.ok(&format!("crawl '{seed}' --name y")).paths(), ["/"]);
+    assert_eq!(user.ok(&format!("why y '{}' --json", site.url("/#top"))).json()["state"], "fetched");
+}
+
+#[test]
+fn a_page_is_read_as_a_visitor_sees_it() {
+    let site = Site::serve(|hit| match hit.path.as_str() {
+        "/" => Reply::links(["/fallback", "/slot", "/reload", "/form", "/broken"]),
+        "/fallback" => {
+            Reply::html("<meta charset=latin1><body><noscript><h1>no</h1><a href=/plain></a></noscript><h1>yes</h1>")
+        }
+        "/slot" => {
+            app("app.textContent = 'es'; app.attachShadow({mode: 'open'}).innerHTML = '<h1>y<slot></slot></h1>'")
+        }
+        "/reload" if hit.header("cookie").is_some() => Reply::html("<h1>yes</h1>"),
+        "/reload" => app("document.cookie = 'ok=1; path=/reload'; location.reload()"),
+        "/form" => {
+            app("app.innerHTML = '<h1>yes</h1><form method=post action=/posted></form>'; document.forms[0].submit()")
+        }
+        "/broken" => app("fetch('/api?key=hunter').then(() => app.innerHTML = '<h1>yes</h1>')"),
+        path => Reply::status(if path.starts_with("/api") { 503 } else { 404 }),
+    });
+    let user = with_browser();
+    user.write("title.js", "({ path: location.pathname });\n");
+    let crawled = user.ok(&format!("crawl {} --name x --page-script title.js --field h=h1", site.url("/")));
+    assert_eq!(crawled.paths(), ["/", "/broken", "/fallback", "/form", "/reload", "/slot"]);
+    for path in &crawled.paths()[1..] {
+        assert_eq!(crawled.record(&site.url(path))["fields"], json!({"h": "yes", "path": path}));
+    }
+    assert!(crawled.stderr.contains("/api: 503") && !crawled.stderr.contains("hunter"), "{}", crawled.stderr);
+    assert!(
+        user.ok(&format!("get x {}", site.url("/fallback"))).stdout.contains("<head><meta charset=\"utf-8\"></head>")
+    );
+}
+
+#[test]
+fn scrolling_goes_on_past_the_timeout_and_beside_a_ticker() {
+    let site = Site::of([(
+        "/",
+        app("const add = () => app.children.length < 15 && app.insertAdjacentHTML('beforeend', '<p style=height:2000px>');
+             add(); setInterval(() => {}, 1000);
+             new IntersectionObserver(([end]) => end.isIntersecting && setTimeout(add, 500)).observe(document.body.appendChild(document.createElement('hr')))"),
+    )]);
+    let user = with_browser();
+    user.write("count.js", "return app.children.length");
+    let crawled = user.ok(&format!("crawl {} --scroll 30 --timeout 8s --page-script count.js", site.url("/")));
+    assert_eq!(crawled.records()[0]["fields"]["result"], 15);
+}

@@ -1,16 +1,19 @@
 //! Once a second, the engine says how each run is going, and what holds it back.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     time::{Duration, Instant},
 };
 
 use trawlnet_proto::{Limit, LimitKind, Run, RunState};
 
 use super::term::Term;
-use crate::{activity::WorkerActivity, clock, rate::Rate, store::RunId};
+use crate::{activity::WorkerActivity, clock, store::RunId};
 
 const EVERY: Duration = Duration::from_secs(1);
+/// The rate is taken over this, or over three of a slow crawl's delays.
+const WINDOW: Duration = Duration::from_secs(10);
+const MAX_WINDOW: Duration = Duration::from_secs(900);
 /// An engine that spends more of its time on the store keeps the workers waiting.
 const STORE_SHARE: f32 = 0.8;
 
@@ -19,19 +22,44 @@ pub struct Pulse {
     last: Instant,
     pub store_time: Duration,
     pub commits: u64,
-    /// Each with its count of records at that time.
-    rates: BTreeMap<RunId, (Rate, u64)>,
+    trends: BTreeMap<RunId, Trend>,
+}
+
+struct Trend {
+    /// Counts of records, oldest first, over the window that the rate is taken from.
+    counts: VecDeque<(Instant, u64)>,
+    last_kind: Option<LimitKind>,
+}
+
+impl Trend {
+    fn per_second(&mut self, records: u64, limit: &Limit, now: Instant) -> f32 {
+        let longest_delay = limit.domains.iter().map(|domain| domain.delay_us).max().unwrap_or_default();
+        let window = (3 * Duration::from_micros(longest_delay)).clamp(WINDOW, MAX_WINDOW);
+        while self.counts.get(1).is_some_and(|&(then, _)| then + window <= now) {
+            self.counts.pop_front();
+        }
+        self.counts.push_back((now, records));
+        let (then, records_then) = self.counts[0];
+        records.saturating_sub(records_then) as f32 / (now - then).max(EVERY).as_secs_f32()
+    }
+
+    /// One odd second changes nothing.
+    fn confirms(&mut self, kind: LimitKind) -> bool {
+        self.last_kind.replace(kind).is_none_or(|last| last == kind)
+    }
 }
 
 impl Pulse {
     pub fn new() -> Self {
-        Self { last: clock::now(), store_time: Duration::ZERO, commits: 0, rates: BTreeMap::new() }
+        Self { last: clock::now(), store_time: Duration::ZERO, commits: 0, trends: BTreeMap::new() }
     }
 }
 
 impl Term {
     pub fn start_watching(&mut self, run: &Run) {
-        self.pulse.rates.insert(run.id, (Rate::default(), run.tally().records));
+        self.pulse
+            .trends
+            .insert(run.id, Trend { counts: [(clock::now(), run.tally().records)].into(), last_kind: None });
         let mut activity = self.office.activity();
         let watched = activity.runs.entry(run.id).or_default();
         watched.is_live = true;
@@ -39,7 +67,7 @@ impl Term {
     }
 
     pub fn stop_watching(&mut self, run: &Run) {
-        self.pulse.rates.remove(&run.id);
+        self.pulse.trends.remove(&run.id);
         self.office.activity().retire(run, clock::unix_ms());
     }
 
@@ -59,21 +87,18 @@ impl Term {
             WorkerActivity { per_second, usage, ..link.worker.clone() }
         }));
         for (id, survey) in surveys {
-            let (Some(live), Some((rate, records))) = (self.runs.get_mut(&id), self.pulse.rates.get_mut(&id)) else {
-                continue;
-            };
+            let (Some(live), Some(trend)) = (self.runs.get_mut(&id), self.pulse.trends.get_mut(&id)) else { continue };
             let (run, watched) = (live.run(), activity.runs.entry(id).or_default());
-            rate.add(run.tally().records.saturating_sub(std::mem::replace(records, run.tally().records)));
-            rate.advance(seconds);
             watched.plot(run, clock::unix_ms());
             (watched.busiest, watched.throttled) = (survey.busiest, survey.throttled);
-            let limit = Some(limit_of(run, survey.limit, store_time.as_secs_f32() > STORE_SHARE * seconds));
+            let (tally, found) =
+                (run.tally(), limit_of(run, survey.limit, store_time.as_secs_f32() > STORE_SHARE * seconds));
+            let per_second = trend.per_second(tally.records, &found, now);
+            let limit = if trend.confirms(found.kind()) { Some(found) } else { tally.limit.clone() };
             // They go through the store, so that `status` in any process has them.
-            if run.state() == RunState::Running
-                && (&limit, rate.per_second) != (&run.tally().limit, run.tally().per_second)
-            {
+            if run.state() == RunState::Running && (&limit, per_second) != (&tally.limit, tally.per_second) {
                 let tally = live.frontier.tally();
-                (tally.limit, tally.per_second) = (limit, rate.per_second);
+                (tally.limit, tally.per_second) = (limit, per_second);
             }
         }
     }

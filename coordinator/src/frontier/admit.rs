@@ -63,7 +63,8 @@ impl Frontier {
 
     pub fn add_seeds(&mut self, seeds: AddSeedsRequest) {
         for Seed { url, is_bare, columns } in seeds.seeds {
-            let url = if let Cow::Owned(tidied) = self.tidy(&url) { tidied } else { url };
+            let crawled = trawlnet_shared::spec::as_crawled(&url, self.run.spec());
+            let url = if crawled.len() == url.len() { url } else { crawled.into_owned() };
             let trusted = self.boundary.trust_seed(&url, self.run.spec());
             self.changes().roots.extend(trusted);
             let role = if is_bare && url.starts_with("https:") { Role::BareSeed } else { Role::Page };

@@ -127,6 +127,12 @@ impl Domain {
         self.last_start.map(|start| start + self.delay).max(self.hold)
     }
 
+    /// Whether it is the delay that sets its pace, rather than the time that its answers take.
+    pub fn is_paced_by_delay(&self, slots: u32, now: Instant) -> bool {
+        let is_heard_from = self.last_start.is_some_and(|start| now < start + 2 * self.delay + 4 * HORIZON);
+        is_heard_from && self.latency.is_some_and(|latency| latency < self.delay.saturating_mul(slots))
+    }
+
     fn recent_answers(&self, now: Instant) -> f32 {
         self.recent.map_or(0.0, |(answers, then)| answers * (-(now - then).div_duration_f32(HORIZON)).exp())
     }

@@ -58,7 +58,7 @@ impl Scheduler {
                     census.failing.enter(in_hand, key);
                 } else if !is_held && (is_worker_full || lane.is_in_line) || lane.is_cache {
                     census.short_of_workers += 1;
-                } else if is_held || !domain.delay.is_zero() || in_hand > domain.slots().into() {
+                } else if is_held || in_hand > domain.slots().into() || domain.is_paced_by_delay(domain.slots(), now) {
                     census.polite.enter(in_hand, key);
                 }
                 if domain.outcomes.per_second > 0.0 && !lane.is_cache {
@@ -105,12 +105,14 @@ impl Scheduler {
     fn pace_of(&self, key: DomainKey, run: RunId, now: Instant) -> Option<DomainPace> {
         let domain = &self.domains[&key];
         let lane = domain.lanes.iter().find(|lane| lane.run == run)?;
+        let slots = domain.slot_limit(&self.runs);
+        let shows_delay = domain.has_crawl_delay(lane) || domain.is_paced_by_delay(slots, now);
         Some(DomainPace {
             domain: domain_of(&lane.host).into(),
             per_second: domain.outcomes.per_second,
-            delay_us: domain.delay.as_micros() as u64,
+            delay_us: if shows_delay { domain.delay.as_micros() as u64 } else { 0 },
             is_crawl_delay: domain.has_crawl_delay(lane),
-            slots: domain.slot_limit(&self.runs),
+            slots,
             is_recovering: domain.slots_while_recovering() < lane.slots(&self.runs[&run]),
             held_for_ms: domain.hold.map_or(0, |until| until.saturating_duration_since(now).as_millis() as u64),
             is_unreachable: domain.backoffs > 0,

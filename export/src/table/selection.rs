@@ -110,9 +110,7 @@ impl Offered {
             .filter(|(column, offer)| !matches!(offer, Offer::Lacking(_)) && self.field(&column.name).is_none());
         let columns = built_in.map(|(column, _)| column).chain(&self.seed).map(|column| &*column.name);
         let known = Vec::from_iter(columns.chain(self.fields.iter().map(|field| &*field.name)));
-        let distance = |known: &str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase());
-        let nearest = known.iter().min_by_key(|known| distance(known)).filter(|known| distance(known) <= 2);
-        match nearest {
+        match trawlnet_shared::spelling::nearest(name, known.iter().copied()) {
             Some(nearest) => format!("did you mean {nearest:?}?"),
             None => format!("there are {}", known.join(", ").escape_debug()),
         }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{EncoderResult, Encoding, UTF_8};
+use trawlnet_shared::urls::{is_route, with_route};
 use url::Url;
 
 use crate::text::PageText;
@@ -10,20 +11,27 @@ use crate::text::PageText;
 pub(crate) struct Base<'a> {
     url: Cow<'a, Url>,
     text: &'a PageText<'a>,
+    pub keeps_routes: bool,
 }
 
 impl<'a> Base<'a> {
     /// `href` is the raw attribute of the first `base` element that has one.
     pub fn new(page: &'a Url, href: Option<&[u8]>, text: &'a PageText<'a>) -> Self {
-        let fallback = Base { url: Cow::Borrowed(page), text };
+        let fallback = Base { url: Cow::Borrowed(page), text, keeps_routes: false };
         match href.and_then(|raw| fallback.join(&text.attribute(raw))) {
-            Some(url) if !matches!(url.scheme(), "data" | "javascript") => Base { url: Cow::Owned(url), text },
+            Some(url) if !matches!(url.scheme(), "data" | "javascript") => Base { url: Cow::Owned(url), ..fallback },
             _ => fallback,
         }
     }
 
     pub fn url(&self) -> &Url {
         &self.url
+    }
+
+    /// The link with its route, if it has one that is kept.
+    pub fn route(&self, reference: &str) -> Option<String> {
+        let (_, fragment) = Some(reference).filter(|_| self.keeps_routes)?.split_once('#')?;
+        is_route(fragment.as_bytes()).then(|| with_route(self.join(reference)?))?.map(Into::into)
     }
 
     /// A path is always sent as UTF-8, but a query in the page's own encoding.

@@ -41,7 +41,9 @@ pub(crate) fn list(
     let base_is_page = is_same_page(base.url(), response.url);
     let resolve = |reference: &str, out: &mut String| {
         let stays_on_page = base_is_page && is_empty_reference(reference);
-        if !stays_on_page && !plain.write(reference.as_bytes(), out) {
+        if let Some(route) = base.route(reference) {
+            out.push_str(&route);
+        } else if !stays_on_page && !plain.write(reference.as_bytes(), out) {
             write_link(base.join(reference), out);
         }
     };
@@ -49,7 +51,7 @@ pub(crate) fn list(
         list.add(|out| match reference {
             Reference::Url(raw) => {
                 // Nearly every link is plain as it stands, with nothing to decode.
-                if memchr::memchr(b'&', raw).is_some() || !plain.write(raw, out) {
+                if memchr::memchr2(b'&', b'#', raw).is_some() || !plain.write(raw, out) {
                     resolve(&text.attribute(raw), out);
                 }
             }
@@ -66,7 +68,7 @@ pub(crate) fn list(
 /// One reference as [`list`] would have it, if at all.
 pub(crate) fn resolve(page: &Url, base: &Base<'_>, reference: &str) -> Option<String> {
     let stays_on_page = is_empty_reference(reference) && is_same_page(base.url(), page);
-    if stays_on_page { None } else { fetchable(base.join(reference)) }
+    base.route(reference).or_else(|| if stays_on_page { None } else { fetchable(base.join(reference)) })
 }
 
 fn is_same_page(one: &Url, other: &Url) -> bool {

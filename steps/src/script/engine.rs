@@ -141,6 +141,15 @@ fn load(ctx: &Ctx<'_>, source: &Source) -> rquickjs::Result<Hooks> {
 /// QuickJS gives no line for an import, nor a hint that none can work.
 fn of_loading(ctx: &Ctx<'_>, source: &Source, error: rquickjs::Error) -> Failure {
     let failure = Failure::of(ctx, error);
+    if ["module", "exports", "require"]
+        .iter()
+        .any(|name| failure.message == format!("ReferenceError: {name} is not defined"))
+    {
+        return Failure {
+            message: "a step is an ES module; write `export function page(page) { … }`".into(),
+            ..failure
+        };
+    }
     let Some(module) = failure.message.strip_prefix("ReferenceError: could not load module") else { return failure };
     let module = module.split('\'').nth(1).unwrap_or_default();
     let stem = module.rsplit('/').next().unwrap_or_default();

@@ -65,6 +65,7 @@ impl Findings {
             markdown: extraction.with_markdown,
             simhash: extraction.with_simhash,
             assets: extraction.with_assets,
+            routes: extraction.rendering.is_some(),
         };
         let rules = Arc::new(Rules(recipe.rule.iter().map(|rule| UrlPatterns::new(&rule.patterns)).collect()));
         let (extractor, shared) = (Extractor::new(recipe, wanted)?, rules.clone());

@@ -97,6 +97,7 @@ struct Tools {
     reader: Arc<PageReader>,
     /// Present if the run renders, and the worker can.
     browser: Option<trawlnet_browser::Session>,
+    render_warnings: std::sync::atomic::AtomicU64,
     /// Without roots: it knows only what is blocked.
     boundary: Boundary,
 }
@@ -137,6 +138,7 @@ impl Fetcher {
                 requests: Requests::new(spec.access()),
                 reader: reader.into(),
                 browser: browser.map(|browser| browser.session(&spec.access().user_agent)),
+                render_warnings: 0.into(),
                 boundary: Boundary::new(spec, []),
             }))
         };

@@ -69,7 +69,7 @@ impl Requests {
 fn as_referer<'p>(parent: &'p str, url: &str) -> Option<&'p str> {
     let origin = Parts::of(parent).origin;
     if origin == Parts::of(url).origin {
-        return Some(parent);
+        return Some(trawlnet_shared::urls::without_route(parent));
     }
     parent.get(..=origin.len()).filter(|_| url.starts_with("https:") || !parent.starts_with("https:"))
 }

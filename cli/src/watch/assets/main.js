@@ -34,6 +34,7 @@ function render(overview) {
   document.title = crawl ? `${crawl.name}: ${crawl.state} · trawlnet` : "trawlnet";
   warn("trouble", !overview.is_leading && "this coordinator is standing by, or waiting for its database. The one that leads shows more");
   turnTo(crawl ? "crawl" : "welcome");
+  part("nothing").textContent = overview.crawls.length ? "There is no such crawl" : "No crawls yet";
   part("first-command").textContent = `trawlnet crawl https://docs.example/ --coordinator ${location.origin}`;
   part("pause").hidden = crawl?.state !== "running";
   part("resume").hidden = crawl?.state !== "paused";

@@ -14,7 +14,7 @@ const sentence = text => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
 export function showAll({ version, crawls, workers, crawl }) {
   show("version", version);
-  show("crawls", crawls.map(each => entry(each, each.name === crawl.name)));
+  show("crawls", crawls.map(each => entry(each, each.name === crawl?.name)));
   if (!crawl) return;
   const started = new Date(crawl.started_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   show("heading", h("h1", {}, h("span", {}, crawl.name), pill(crawl.state, TONES[crawl.state])), h("p.dim", {}, `Run ${crawl.run}, started ${started}`));
@@ -49,7 +49,7 @@ function figures(crawl) {
   return [
     figure("Records", count(crawl.records), size(crawl.bytes)),
     figure("Queued", count(crawl.queued), [bar(done(crawl)), `${Math.floor(100 * done(crawl))}% done`]),
-    figure("Pages a second", crawl.per_second == null ? "–" : rate(crawl.per_second), crawl.per_second == null ? "not running" : "over the last 10 s"),
+    figure("Pages a second", crawl.per_second == null ? "–" : rate(crawl.per_second), crawl.per_second == null ? "not running" : "lately"),
     crawl.ended_at
       ? figure("Ended", clock(crawl.ended_at), new Date(crawl.ended_at).toLocaleDateString([], { dateStyle: "medium" }))
       : figure("Time left", left ?? "–", left ? `${bound}, at this rate` : "not known"),

@@ -56,9 +56,17 @@ impl Tools {
         // The shell may stay the same for ever while what its scripts load does not.
         (version.etag, version.last_modified, version.is_rendered) = (Bytes::new(), Bytes::new(), true);
         version.is_private |= !set_cookies.is_empty() || network.was_personal();
+        let (reloads, leaves_for) = match leaves_for {
+            Some(target) if target == page.url => (!set_cookies.is_empty(), None),
+            other => (false, other),
+        };
         version.refresh = leaves_for.map(|target| format!("0; url={target}")).or(version.refresh.take());
         outcome.set_cookies.extend(set_cookies);
         job.fetched.cookies_from = (!outcome.set_cookies.is_empty()).then(|| page.url.clone());
+        // As with a redirect to itself, it is asked for again with the cookies that it has set.
+        if reloads {
+            return Ok(Answer { redirect: Some(job.task.url.clone()), ..answer });
+        }
         answer.content_type = Some("text/html; charset=utf-8".into());
         page.headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("text/html; charset=utf-8"));
         (page.body, page.returned, page.screenshot) =
@@ -92,7 +100,7 @@ fn for_browser(cookie: &Cookie) -> Option<trawlnet_browser::Cookie> {
 fn with_base(mut html: String, now_at: &Url, fetched: &Url) -> String {
     let (now_at, head) =
         (&now_at[..Position::AfterQuery], html.find("<head").and_then(|at| Some(at + html[at..].find('>')? + 1)));
-    if let Some(at) = head.filter(|_| now_at != fetched.as_str() && !html.contains("<base ")) {
+    if let Some(at) = head.filter(|_| now_at != &fetched[..Position::AfterQuery] && !html.contains("<base ")) {
         html.insert_str(at, &format!("<base href=\"{}\">", now_at.replace('&', "&amp;").replace('"', "&quot;")));
     }
     html

@@ -26,8 +26,12 @@ use url::{Origin, Url};
 
 use crate::http::{Loan, Tools, body, client::Via, download::Download, failure, headers};
 
+/// For one run. The rest go to the debug log.
+const MAX_WARNINGS: u64 = 5;
+
 pub struct PageNetwork {
     tools: Arc<Tools>,
+    page: String,
     origin: Origin,
     domain: DomainKey,
     /// Of that origin. No other has any.
@@ -41,7 +45,16 @@ impl PageNetwork {
     pub(in crate::http) fn new(tools: Arc<Tools>, page: &Url, trust: Trust, via: Option<Via>) -> Self {
         let (origin, domain, via) =
             (page.origin(), DomainKey::of(page.as_str()), via.map(|(at, proxy)| (at, proxy.clone())));
-        Self { tools, origin, domain, trust, via, pause_ms: 0.into(), was_personal: false.into() }
+        Self {
+            tools,
+            page: page.to_string(),
+            origin,
+            domain,
+            trust,
+            via,
+            pause_ms: 0.into(),
+            was_personal: false.into(),
+        }
     }
 
     /// The longest that the page's own site has asked for.
@@ -52,6 +65,15 @@ impl PageNetwork {
     /// Whether a request had cookies or the user's headers.
     pub fn was_personal(&self) -> bool {
         self.was_personal.load(Relaxed)
+    }
+
+    /// The page may be incomplete. Its query is left out, since it often holds a key.
+    fn warn(&self, uri: &http::Uri, problem: impl std::fmt::Display) {
+        let (page, host, path) = (&self.page, uri.authority().map_or("", |host| host.as_str()), uri.path());
+        match self.tools.render_warnings.fetch_add(1, Relaxed) {
+            ..MAX_WARNINGS => tracing::warn!("{page} was rendered without {host}{path}: {problem}"),
+            _ => tracing::debug!("{page} was rendered without {host}{path}: {problem}"),
+        }
     }
 
     fn check(&self, url: &Url) -> Result<Trust, Failure> {
@@ -125,7 +147,17 @@ fn refusal(cause: &str) -> Failure {
 
 impl Network for PageNetwork {
     fn fetch(&self, request: http::Request<Bytes>) -> BoxFuture<'_, Result<http::Response<Bytes>, String>> {
-        self.exchange(request).map(|result| result.map_err(|failure| failure.to_string())).boxed()
+        let uri = request.uri().clone();
+        let exchange = self.exchange(request).map(|result| result.map_err(|failure| failure.to_string()));
+        exchange
+            .inspect(move |result| match result {
+                Err(problem) => self.warn(&uri, problem),
+                Ok(answer) if answer.status().is_server_error() || answer.status() == 429 => {
+                    self.warn(&uri, answer.status())
+                }
+                Ok(_) => {}
+            })
+            .boxed()
     }
 
     fn connect<'a>(&'a self, host: &'a str, port: u16) -> BoxFuture<'a, io::Result<TcpStream>> {
