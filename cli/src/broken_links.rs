@@ -69,7 +69,7 @@ impl Batch {
     }
 
     fn lines_for(&mut self, page: &Record, dropped_parameters: &[String]) -> Vec<BrokenLink> {
-        let leads = page.leads.as_deref().cloned().unwrap_or_default();
+        let leads = page.leads();
         let [links, entries] =
             [&page.links, &leads.entries].map(|lines| packed::unpack_links(lines).unwrap_or_default());
         let others = leads.feeds.iter().chain(leads.downloads.iter().map(|file| &file.url)).map(String::as_str);

@@ -143,7 +143,7 @@ impl Inspector {
 
     /// Each URL once, as the first thing that it is.
     fn links_of(&mut self, page: &Record, is_seed: bool) -> Vec<Link> {
-        let leads = page.leads.as_deref().cloned().unwrap_or_default();
+        let leads = page.leads();
         let [all, followed, entries] = [&page.links[..], page.followed_links(), &leads.entries]
             .map(|lines| packed::unpack_links(lines).unwrap_or_default());
         let found = (leads.downloads.iter().map(|file| (&*file.url, "download")))

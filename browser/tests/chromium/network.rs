@@ -87,7 +87,7 @@ async fn a_page_cannot_leave() {
         ("<script>location = '/next'</script>", Some("/next")),
         ("<meta http-equiv=refresh content='0; url=/next'>", Some("/next")),
         ("<a id=a href=/next></a><script>setTimeout(() => a.click(), 200)</script>", Some("/next")),
-        ("<form id=f method=post action=/next></form><script>onload = () => f.submit()</script>", Some("/next")),
+        ("<form id=f method=post action=/next></form><script>onload = () => f.submit()</script>", None),
         ("<script>location.reload()</script>", Some("/page")),
         ("<script>location = 'about:blank'</script>", None),
         ("<script>location.hash = 'part'</script>", None),

@@ -140,6 +140,12 @@ fn argument((long, value): &(String, Option<OsString>)) -> OsString {
 fn hint(line: &str, problem: &str) -> &'static str {
     if line.contains(['“', '”', '‘', '’']) {
         "; note that only straight quotes delimit text"
+    } else if line.contains('\u{a0}') {
+        "; it has a no-break space, as text from a web page may; type a plain one"
+    } else if line.trim_start().starts_with("```") {
+        "; take out this Markdown fence, and the one at the end"
+    } else if line.trim_start().starts_with("//") || line.contains(" // ") {
+        "; JSON has no comments, and TOML's start with #"
     } else if line.trim_start().starts_with("[rule") && problem.contains("sequence") {
         "; open each rule with [[rule]]"
     } else if line.contains('\\') && problem.contains("escape") {

@@ -102,7 +102,7 @@ fn a_doubt_about_the_url_column_names_the_flag() {
     ] {
         user.write("list", list);
         user.run("crawl --seeds list").expect(2, "--url-column");
-        assert_eq!(user.ok(&format!("crawl --seeds list --url-column {column}")).paths(), [path]);
+        assert_eq!(user.ok(&format!("crawl --seeds list --url-column {column} --name {column}")).paths(), [path]);
     }
     user.write("list", format!("{a},x # a comment\n{b}\n{b};v=1\n"));
     assert_eq!(user.ok("crawl --seeds list").paths(), ["/a,x", "/b", "/b;v=1"]);

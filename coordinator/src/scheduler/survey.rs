@@ -59,7 +59,8 @@ impl Scheduler {
                 } else if !is_held && (is_worker_full || lane.is_in_line) || lane.is_cache {
                     census.short_of_workers += 1;
                 } else if is_held || in_hand > domain.slots().into() || domain.is_paced_by_delay(domain.slots(), now) {
-                    census.polite.enter(in_hand, key);
+                    // By order of magnitude, so that the names do not change places each second.
+                    census.polite.enter(in_hand.ilog10().into(), key);
                 }
                 if domain.outcomes.per_second > 0.0 && !lane.is_cache {
                     census.busiest.enter((domain.outcomes.per_second * 1000.0) as u64, key);

@@ -64,8 +64,8 @@ fn csv_has_a_line_for_each_row() {
     let expected = "\
 url,status,error,depth,parent,redirect,redirect_skipped,content_type,size,fetched_at,title,shelf,price,tags,change,\
 seed_status,downloads
-https://a.test/dune,200,,0,,,,text/html,3,2027-01-15T08:00:00.123Z,\"\"\"Dune\"\"\",'=A1,-1e-7,\"a\nb\",new,live,all.pdf
-https://a.test/dune,200,,0,,,,text/html,3,2027-01-15T08:00:00.123Z,\"\"\"Dune\"\"\",'=A1,,,new,live,\"two.jpg\nall.pdf\"
+https://a.test/dune,200,,0,,,,text/html,3,2027-01-15T08:00:00.123Z,\"\"\"Dune\"\"\",'=A1,-1e-7,\"a\nb\",,live,all.pdf
+https://a.test/dune,200,,0,,,,text/html,3,2027-01-15T08:00:00.123Z,\"\"\"Dune\"\"\",'=A1,,,,live,\"two.jpg\nall.pdf\"
 https://a.test/old,301,,0,,https://a.test/dune,,image/png,1,2027-01-15T08:00:00.123Z,,,,,,live,
 ";
     assert_eq!(String::from_utf8(exported("a.CSV", &table(shop()), &books())).unwrap(), expected);

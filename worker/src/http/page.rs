@@ -175,7 +175,10 @@ impl PageReader {
         if !download.read_whole(self.max_body).await? {
             return Err(failure::too_large(self.max_body));
         }
-        let (headers, url) = (std::mem::take(download.response.headers_mut()), download.response.url().clone());
+        let (headers, mut url) = (std::mem::take(download.response.headers_mut()), download.response.url().clone());
+        if !self.plans.is_empty() {
+            url.set_fragment(task.url.split_once('#').map(|(_, route)| route));
+        }
         let rule = self.findings.rule_for(url.as_str());
         let raw = download.take();
         let likely_size = raw.len() * if is_encoded { USUAL_COMPRESSION } else { 1 };

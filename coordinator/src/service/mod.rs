@@ -1,6 +1,9 @@
 //! The Control service. Changes go through the engine; reads go straight to the store, in short
 //! queries, so that they never hold a crawl back.
 
+mod secrets;
+mod urls;
+
 use std::time::Duration;
 
 use tokio::sync::oneshot;
@@ -9,11 +12,10 @@ use trawlnet_bodies::{Bucket, BucketError};
 use trawlnet_proto::{
     Action, AddSeedsRequest, ChangeRequest, ExplainRequest, Explanation, FinishRequest, LimitKind, PruneReply,
     PruneRequest, ReadKnownReply, ReadKnownRequest, ReadRecordsReply, ReadRecordsRequest, ReadSkipsReply,
-    ReadSkipsRequest, Record, Run, RunState, Seed, StartRequest, StatusReply, StatusRequest, SteerRequest,
+    ReadSkipsRequest, Record, Run, RunState, StartRequest, StatusReply, StatusRequest, SteerRequest,
     control_server::Control, unix_ms,
 };
-use trawlnet_shared::{identity::Fingerprint, spec, urls};
-use url::Url;
+use trawlnet_shared::{identity::Fingerprint, spec};
 
 use crate::{
     Activity, Coordinator, Handle,
@@ -22,6 +24,9 @@ use crate::{
     memory,
     store::{Database, RecordParts, RunId, Store, StoreError},
 };
+pub(crate) use secrets::without_secrets;
+pub use urls::InProcess;
+use urls::{normalize_additions, normalize_seeds};
 
 const URLS_PER_PAGE: usize = 2_000;
 const MAX_WAIT_FOR_RECORDS: Duration = Duration::from_millis(500);
@@ -30,10 +35,6 @@ const MAX_WAIT_FOR_LISTINGS_MS: u64 = 60_000;
 const MAIL_POLL: Duration = Duration::from_millis(20);
 
 type Answer<T> = Result<Response<T>, Status>;
-
-/// Marks a request from trawlnet's own client in this process, whose seeds need not be parsed again.
-#[derive(Clone)]
-pub struct InProcess;
 
 #[derive(Clone)]
 pub struct Service {
@@ -201,12 +202,7 @@ impl Control for Service {
 
     async fn steer(&self, request: Request<SteerRequest>) -> Answer<Run> {
         let mut request = request.into_inner();
-        for added in request.additions.iter_mut().map(|addition| addition.added.get_or_insert_default()) {
-            let url = Url::parse(&added.url).ok().and_then(urls::fetchable);
-            added.url = url
-                .ok_or_else(|| Status::invalid_argument("an added URL is not an absolute http or https one"))?
-                .into();
-        }
+        normalize_additions(&mut request.additions)?;
         self.ask_engine(|reply| Event::Steer(request, reply)).await
     }
 
@@ -315,42 +311,8 @@ fn existing_run(store: &mut Store, id: RunId) -> Result<Run, Status> {
     store.run(id)?.filter(|run| run.state() != RunState::Pruned).ok_or_else(no_such_run)
 }
 
-fn normalize_seeds(seeds: &mut [Seed]) -> Result<(), Status> {
-    for Seed { url: seed, columns, .. } in seeds {
-        // It is written into JSON output as it is.
-        if let Some(text) = columns {
-            let object = serde_json::from_str::<serde_json::Map<_, _>>(text);
-            *text = serde_json::Value::from(
-                object.map_err(|_| Status::invalid_argument("a seed's columns are not a JSON object"))?,
-            )
-            .to_string();
-        }
-        let url =
-            Url::parse(seed).ok().and_then(urls::with_route).filter(|url| url.as_str().len() <= urls::MAX_URL_BYTES);
-        *seed = url.ok_or_else(|| Status::invalid_argument("a seed is not an absolute http or https URL"))?.into();
-    }
-    Ok(())
-}
-
 fn bucket_failed(error: BucketError) -> Status {
     if error.is_final { Status::internal(error.to_string()) } else { Status::unavailable(error.to_string()) }
-}
-
-pub(crate) fn without_secrets(mut run: Run) -> Run {
-    for access in run.spec.iter_mut().flat_map(|spec| &mut spec.access) {
-        access.headers.iter_mut().for_each(|header| header.value.clear());
-        access.proxies.iter_mut().for_each(|proxy| proxy.url.clear());
-    }
-    // Long parts that no client needs, in a message that it asks for many times a second.
-    for frontier in run.spec.iter_mut().flat_map(|spec| &mut spec.frontier) {
-        (frontier.allowed_domains, frontier.blocked_domains) = Default::default();
-    }
-    for extraction in run.spec.iter_mut().flat_map(|spec| &mut spec.extraction) {
-        extraction.recipe.clear();
-        extraction.steps.iter_mut().for_each(|step| (step.source, step.args) = Default::default());
-        extraction.rendering.iter_mut().flat_map(|rendering| &mut rendering.script).for_each(String::clear);
-    }
-    run
 }
 
 pub(crate) fn no_such_run() -> Status {
