@@ -20,6 +20,10 @@ use crate::{
 pub trait Sink<T>: Send {
     fn push(&mut self, row: &T) -> io::Result<()>;
 
+    fn push_all(&mut self, rows: &[T]) -> io::Result<()> {
+        rows.iter().try_for_each(|row| self.push(row))
+    }
+
     /// Shows readers what has been pushed, where that does not make the output larger.
     fn flush(&mut self) -> io::Result<()> {
         Ok(())

@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io::{self, BufWriter, Write},
+    thread,
 };
 
 use flate2::{Compression, write::GzEncoder};
@@ -35,18 +36,25 @@ const CREDENTIALS: [&str; 7] = [
 ];
 const NOT_IN_URIS: &AsciiSet = &CONTROLS.add(b' ').add(b'<').add(b'>');
 
+/// Fewer records are not worth a thread.
+const MIN_SHARE: usize = 4;
+
 pub struct Warc {
     file: BufWriter<File>,
+    form: Form,
+}
+
+struct Form {
     is_gzipped: bool,
     info_id: String,
 }
 
 impl Warc {
     pub fn new(file: File, is_gzipped: bool) -> io::Result<Self> {
-        let mut warc = Self { file: BufWriter::with_capacity(BUFFER_BYTES, file), is_gzipped, info_id: new_id() };
+        let (mut file, form) = (BufWriter::with_capacity(BUFFER_BYTES, file), Form { is_gzipped, info_id: new_id() });
         let fields = format!(
             "WARC-Type: warcinfo\r\nWARC-Record-ID: {}\r\nWARC-Date: {}\r\nContent-Type: application/warc-fields\r\n",
-            warc.info_id,
+            form.info_id,
             Time(unix_ms())
         );
         let info = concat!(
@@ -55,11 +63,14 @@ impl Warc {
             "\r\nformat: WARC File Format 1.1\r\n",
             "description: Bodies are stored decoded, with Content-Length to fit. Cookies are left out.\r\n"
         );
-        warc.write(&fields, [info.as_bytes(), &[]], DEFLATE_LEVEL)?;
-        warc.file.flush().map(|()| warc)
+        form.write(&fields, [info.as_bytes(), &[]], DEFLATE_LEVEL, &mut file)?;
+        file.flush().map(|()| Self { file, form })
     }
+}
 
-    fn write_response(&mut self, record: &Record, status: u32) -> io::Result<()> {
+impl Form {
+    fn write_response(&self, record: &Record, out: &mut impl Write) -> io::Result<()> {
+        let Some(status) = record.status else { return Ok(()) };
         let body = packed::unpack(&record.body)?;
         let has_none = record.size == Some(0) || record.redirect.is_some() || matches!(status, 204 | 304);
         let fields = format!(
@@ -73,17 +84,17 @@ impl Warc {
             if body.is_empty() && !has_none { "WARC-Truncated: unspecified\r\n" } else { "" },
         );
         let level = if media::is_compressed(&body) { 0 } else { DEFLATE_LEVEL };
-        self.write(&fields, [&http_head(record, status, body.len())?, &body], level)
+        self.write(&fields, [&http_head(record, status, body.len())?, &body], level, out)
     }
 
-    fn write(&mut self, fields: &str, block: [&[u8]; 2], level: u32) -> io::Result<()> {
+    fn write(&self, fields: &str, block: [&[u8]; 2], level: u32, out: &mut impl Write) -> io::Result<()> {
         let (digest, length) = (digest(&block), block[0].len() + block[1].len());
         let head = format!("WARC/1.1\r\n{fields}WARC-Block-Digest: {digest}\r\nContent-Length: {length}\r\n\r\n");
         let parts = [head.as_bytes(), block[0], block[1], b"\r\n\r\n"];
         if !self.is_gzipped {
-            return parts.iter().try_for_each(|part| self.file.write_all(part));
+            return parts.iter().try_for_each(|part| out.write_all(part));
         }
-        let mut member = GzEncoder::new(&mut self.file, Compression::new(level));
+        let mut member = GzEncoder::new(out, Compression::new(level));
         parts.iter().try_for_each(|part| member.write_all(part))?;
         member.finish().map(drop)
     }
@@ -91,10 +102,26 @@ impl Warc {
 
 impl<T: Row> Sink<T> for Warc {
     fn push(&mut self, row: &T) -> io::Result<()> {
-        match row.as_record() {
-            Some(record @ &Record { status: Some(status), .. }) => self.write_response(record, status),
-            _ => Ok(()),
+        row.as_record().map_or(Ok(()), |record| self.form.write_response(record, &mut self.file))
+    }
+
+    /// Compressing takes longer than crawling, so the cores share it. A pool of threads would not survive a fork.
+    fn push_all(&mut self, rows: &[T]) -> io::Result<()> {
+        if !self.form.is_gzipped || rows.len() < MIN_SHARE {
+            return rows.iter().try_for_each(|row| self.push(row));
         }
+        let (form, records) = (&self.form, Vec::from_iter(rows.iter().filter_map(Row::as_record)));
+        let share = rows.len().div_ceil(thread::available_parallelism().map_or(1, Into::into)).max(MIN_SHARE);
+        let compress = |records: &[&Record]| {
+            let mut members = Vec::new();
+            records.iter().try_for_each(|record| form.write_response(record, &mut members)).map(|()| members)
+        };
+        thread::scope(|scope| {
+            let shares = Vec::from_iter(records.chunks(share).map(|records| scope.spawn(move || compress(records))));
+            shares
+                .into_iter()
+                .try_for_each(|share| self.file.write_all(&share.join().expect("compressing does not panic")?))
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {
