@@ -52,6 +52,20 @@ def timed(job: Callable[[], object], wanted: object) -> float:
     return (time.perf_counter() - began) * 1000
 
 
+def look(servers: Cluster) -> None:
+    servers.ask("overview")
+    with servers.open("metrics") as answer:
+        expect(b"trawlnet_" in answer.read(), True)
+
+
+def cpu_ms_of_a_look(servers: Cluster) -> float:
+    pids, looks = [servers.database_pid, *servers.pids], 100
+    before = sum(map(tree_cpu_seconds, pids))
+    for _ in range(looks):
+        look(servers)
+    return (sum(map(tree_cpu_seconds, pids)) - before) * 1000 / looks
+
+
 def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int, browser: Browser) -> None:
     """Makes a run that is in this state and is named after it."""
     urls = [f"http://d{n % DOMAINS}.test:{port}/p/{n}" for n in range(options.urls + SPARE_URLS * (state == "running"))]
@@ -83,6 +97,8 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int
         "`/api/why`": lambda: timed(lambda: servers.ask("why", crawl=state, url=url)["state"], "fetched"),
         "`trawlnet why`": lambda: timed(lambda: json.loads(subprocess.check_output(why))["state"], "fetched"),
     }
+    if state == "finished":
+        jobs["The servers' CPU for one overview and one scrape"] = lambda: cpu_ms_of_a_look(servers)
     for title, job in jobs.items():
         times = [job() for _ in range(SAMPLES)]
         print(f"| {title} | {state} | {statistics.median(times):.0f} | {max(times):.0f} |", flush=True)
@@ -103,9 +119,7 @@ def load(options: argparse.Namespace) -> None:
 
 def watch(servers: Cluster, ended: threading.Event) -> None:
     while not ended.wait(1):
-        servers.ask("overview")
-        with servers.open("metrics") as answer:
-            expect(b"trawlnet_" in answer.read(), True)
+        look(servers)
 
 
 def listed(options: argparse.Namespace, is_watched: bool, *flags: str) -> tuple[float, float]:

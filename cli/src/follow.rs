@@ -51,7 +51,7 @@ impl<'c> Records<'c> {
             with_links: needs.links,
             with_bodies: needs.bodies,
             wait,
-            sitemaps_read: None,
+            ..Default::default()
         };
         Self {
             client,
@@ -90,6 +90,10 @@ impl<'c> Records<'c> {
     /// Records and sitemaps that have been written or left out.
     pub fn done_with(&self) -> u64 {
         self.read - self.unwritten.len() as u64 + self.request.sitemaps_read()
+    }
+
+    pub fn steer_when_dry(&mut self, will: bool) {
+        self.request.steers_when_dry = will;
     }
 
     pub fn has_all_of(&self, run: &Run) -> bool {

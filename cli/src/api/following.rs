@@ -64,7 +64,7 @@ async fn read(handle: &Handle, run: &Run, mut claim: Claim, reader: Reader, even
         holds_back = !run.has_stopped() && !run.tally().awaits_client;
         events.give([Event::Progress(Summary::of(run, workers))]).await;
     }
-    let (mut dead_end, mut workers) = (None, 0);
+    let (mut dead_end, mut workers, mut told) = (None, 0, 0);
     let run = loop {
         let run;
         let watch = |reply: &ReadRecordsReply| {
@@ -78,8 +78,10 @@ async fn read(handle: &Handle, run: &Run, mut claim: Claim, reader: Reader, even
         if run.has_stopped() && records.has_all_of(&run) || handle.has_cancelled() && run.has_stopped() {
             break run;
         } else if run.tally().is_steered && run.tally().queued == 0 && run.tally().done_with < records.done_with() {
-            handle.is_done_with(records.done_with());
+            told = records.done_with();
+            handle.is_done_with(told);
         }
+        records.steer_when_dry(run.tally().is_steered && told.max(run.tally().done_with) < records.done_with());
     };
     if let Some(cause) = summary::why_stopped(&run) {
         return Err(Error::Paused(format!("{} is {cause}; the same command resumes it", run.name)));

@@ -132,3 +132,12 @@ fn a_step_may_come_before_extraction_or_be_native() {
         json!({"h": "Two words", "words": 2})
     );
 }
+
+#[test]
+fn an_endless_loop_after_many_quick_pages_fails_that_page_alone() {
+    let (site, user) = (Site::tree(300, 0), User::new());
+    user.write("late.js", "export function page(page) { while (/250/.test(page.url.split('/').pop())); }");
+    let records = user.ok(&format!("crawl {} --step late.js", site.url("/"))).records();
+    let errors = Vec::from_iter(records.iter().filter_map(|record| record["error"].as_str()));
+    assert!(records.len() == 300 && matches!(errors[..], [error] if error.contains("late.js:1")), "{errors:?}");
+}

@@ -179,7 +179,8 @@ impl Control for Service {
         };
         engine.committed.mark_unchanged();
         let reply = self.records(request).await?;
-        if !reply.records.is_empty() || !reply.sitemaps.is_empty() || !reply.run().is_open() {
+        let is_callers_turn = request.steers_when_dry && reply.run().tally().queued == 0;
+        if !reply.records.is_empty() || !reply.sitemaps.is_empty() || !reply.run().is_open() || is_callers_turn {
             return Ok(Response::new(reply));
         }
         if !engine.sessions.is_leading() {

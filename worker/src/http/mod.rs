@@ -19,6 +19,7 @@ mod proxied;
 mod proxy;
 mod render;
 mod request;
+mod step_times;
 mod steps;
 mod stored;
 mod turns;

@@ -24,6 +24,7 @@ use super::{
     headers,
     listing::{self, Listings},
     render::Plans,
+    step_times::StepTimes,
     turns::Turns,
     version,
 };
@@ -67,6 +68,7 @@ pub struct PageReader {
     reading: u32,
     turns: Arc<Turns>,
     has_met_costly_page: AtomicBool,
+    step_times: StepTimes,
 }
 
 impl PageReader {
@@ -87,6 +89,7 @@ impl PageReader {
             turns,
             reading: version::reading(spec),
             has_met_costly_page: false.into(),
+            step_times: StepTimes::default(),
         })
     }
 
@@ -203,7 +206,9 @@ impl PageReader {
         }
         let read = move |reader: &Self| reader.read_whole(answer, decode(reader)?);
         let answer = if self.findings.steps.has_others() {
-            self.on_a_core(read).await
+            let read = move |reader: &Self| reader.step_times.measure(|| read(reader));
+            let is_quick = self.step_times.are_short() && likely_size <= MAX_INLINE_DOM_BYTES;
+            if is_quick { read(self) } else { self.on_a_core(read).await }
         } else if !self.findings.builds_dom(rule) && likely_size <= MAX_INLINE_BYTES {
             read(self)
         } else if likely_size <= MAX_INLINE_DOM_BYTES && !self.has_met_costly_page.load(Relaxed) {
