@@ -27,7 +27,7 @@ NOT_RUN = {
     r"docker |cd deploy|for secret ": "needs a container engine",
     r"kubectl |helm ": "needs Kubernetes",
     r"scripts/(test|check-|release)|cargo (fmt|clippy)": "is this suite, or a check beside it",
-    r"scripts/bench|trawlnet-bench |python3 benchmarks/|trawlnet crawl https://d0\.test": "is a long measurement",
+    r"scripts/(bench|timings)|trawlnet-bench |python3 benchmarks/|trawlnet crawl https://d0\.test": "is a long measurement",
 }
 
 # Other programs' flags.
