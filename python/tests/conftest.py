@@ -47,7 +47,9 @@ def command(tmp_path, monkeypatch):
     """Runs it in an empty folder, which is also the test's."""
     monkeypatch.chdir(tmp_path)
 
-    for_chromium = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+    for_chromium = {
+        name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH", "FONTCONFIG_FILE") if name in os.environ
+    }
 
     def run(*arguments):
         done = subprocess.run(

@@ -27,8 +27,11 @@ impl User {
 
     /// Chromium is where `scripts/test` has put it.
     pub fn with_browser(mut self) -> Self {
-        self.environment
-            .extend(["PATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?))));
+        self.environment.extend(
+            ["PATH", "LD_LIBRARY_PATH", "FONTCONFIG_FILE"]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var(name).ok()?))),
+        );
         self
     }
 
