@@ -13,6 +13,6 @@ if [[ -z ${TRAWLNET_CHROMIUM:-} ]] &&
     # Chromium crashes on text when it finds no font.
     if [[ ! -e /etc/fonts/fonts.conf ]]; then
         export FONTCONFIG_FILE=$unpacked/fonts.conf
-        echo "<fontconfig><dir>$unpacked/usr/share/fonts</dir></fontconfig>" >"$FONTCONFIG_FILE"
+        echo "<fontconfig><dir>$unpacked/usr/share/fonts</dir><dir>/usr/share/fonts</dir></fontconfig>" >"$FONTCONFIG_FILE"
     fi
 fi
