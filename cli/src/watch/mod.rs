@@ -3,12 +3,13 @@
 mod api;
 mod downloads;
 pub mod metrics;
+mod page;
 
 use axum::{
     Router,
     http::{HeaderValue, StatusCode, header},
     middleware::map_response,
-    response::{IntoResponse, Response},
+    response::{Html, IntoResponse, Response},
     routing::{get, post},
 };
 use tokio::net::TcpListener;
@@ -19,19 +20,6 @@ use downloads::Downloads;
 
 pub const MAKE_A_TOKEN: &str =
     "`export TRAWLNET_TOKEN=$(openssl rand -hex 32)` makes one; give workers and clients the same";
-
-/// Should crawled text ever become markup, it could run nothing and send nothing.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-const ASSETS: [(&str, &str, &str); 6] = [
-    ("/", "text/html; charset=utf-8", include_str!("assets/index.html")),
-    ("/style.css", "text/css; charset=utf-8", include_str!("assets/style.css")),
-    ("/icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
-    ("/main.js", SCRIPT, include_str!("assets/main.js")),
-    ("/views.js", SCRIPT, include_str!("assets/views.js")),
-    ("/elements.js", SCRIPT, include_str!("assets/elements.js")),
-];
-const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 pub async fn listen(address: &str, tokens: &Tokens) -> Result<TcpListener> {
     let unreadable = |error| Error::Usage(format!("cannot listen on {address}: {error}; write it like 127.0.0.1:7700"));
@@ -44,10 +32,10 @@ pub async fn listen(address: &str, tokens: &Tokens) -> Result<TcpListener> {
 
 pub fn pages(service: Service, tokens: &Tokens) -> Router {
     let downloads = (service.clone(), Downloads::default());
-    let assets = ASSETS.into_iter().fold(Router::new(), |routes, (path, media_type, text)| {
-        routes.route(path, get(([(header::CONTENT_TYPE, media_type)], text)))
-    });
-    let open = assets.route("/download", get(downloads::hand_over).with_state(downloads.clone()));
+    let open = Router::new()
+        .route("/", get(Html(page::HTML.as_str())))
+        .route("/icon.svg", get(([(header::CONTENT_TYPE, "image/svg+xml")], page::ICON)))
+        .route("/download", get(downloads::hand_over).with_state(downloads.clone()));
     let for_operators = Router::new()
         .route("/api/overview", get(api::overview))
         .route("/api/why", get(api::why))
@@ -63,7 +51,7 @@ pub fn pages(service: Service, tokens: &Tokens) -> Router {
 
 async fn harden(mut response: Response) -> Response {
     let headers = [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, page::POLICY.as_str()),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
         (header::CACHE_CONTROL, "no-store"),

@@ -10,28 +10,33 @@ function fill(element, { share, ...attributes }, children) {
 }
 
 /** `h("span.dim", {title}, "text")`. The attribute `share`, from 0 to 1, sets the length of a bar. */
-export function h(name, attributes, ...children) {
+function h(name, attributes, ...children) {
   const [tag, ...classes] = name.split(".");
   return fill(document.createElement(tag), { class: classes.join(" ") || null, ...attributes }, children);
 }
 
-export const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
+const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
+
+/** Kept up to date, because asking for the selection lays the page out. */
+let selected = null;
+document.addEventListener("selectionchange", () => (selected = getSelection().isCollapsed ? null : getSelection().anchorNode));
 
 /** Leaves a part alone if it is the same, or if text in it is selected. */
-export function show(id, ...children) {
-  const part = document.getElementById(id), selection = getSelection();
-  const next = fill(part.cloneNode(), {}, children);
-  if (next.isEqualNode(part) || (!selection.isCollapsed && part.contains(selection.anchorNode))) return;
+function show(id, ...children) {
+  const part = document.getElementById(id), next = fill(part.cloneNode(), {}, children);
+  if (next.isEqualNode(part) || part.contains(selected)) return;
   const focused = part.contains(document.activeElement) && document.activeElement.href;
   part.replaceChildren(...next.childNodes);
   if (focused) [...part.querySelectorAll("a")].find(link => link.href === focused)?.focus();
 }
 
-export const count = number => number.toLocaleString("en");
-export const rate = number => number.toLocaleString("en", { maximumFractionDigits: number < 1 ? 2 : number < 100 ? 1 : 0 });
-export const clock = time => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
+// Without Intl, whose first use takes as long as drawing the page.
+const count = number => `${number}`.replace(/\B(?=(\d{3})+$)/g, ",");
+const rate = number => count(Number(number.toFixed(number < 1 ? 2 : number < 100 ? 1 : 0)));
+const clock = time => new Date(time).toTimeString().slice(0, 8);
+const day = time => new Date(time).toDateString().replace(/^\w+ (\w+) 0?(\d+)/, "$2 $1");
 
-export function size(bytes) {
+function size(bytes) {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 4);
   return `${(bytes / 1024 ** power).toFixed(power && 1)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }

@@ -1,8 +1,5 @@
 // Asks the coordinator each second, and carries out the buttons.
 
-import { h, show } from "./elements.js";
-import { answer, showAll } from "./views.js";
-
 const part = id => document.getElementById(id);
 /** The crawl that is on the screen, which is the one that the buttons act on. */
 let shown;

@@ -1,7 +1,5 @@
 // Each part of the page, from the coordinator's answers.
 
-import { clock, count, h, rate, show, size, svg } from "./elements.js";
-
 const TONES = { running: "good", finished: "calm", crawled: "calm", paused: "warn", interrupted: "warn", cancelled: "dim" };
 const LIMIT_TONES = { no_workers: "bad", no_browser: "bad", database: "warn", workers: "warn", retries: "warn" };
 
@@ -12,11 +10,11 @@ const pill = (text, tone) => h(`span.pill.${tone}`, {}, text);
 const or = (rows, nothing) => (rows.length ? rows : h("p.dim", {}, nothing));
 const sentence = text => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
-export function showAll({ version, crawls, workers, crawl }) {
+function showAll({ version, crawls, workers, crawl }) {
   show("version", version);
   show("crawls", crawls.map(each => entry(each, each.name === crawl?.name)));
   if (!crawl) return;
-  const started = new Date(crawl.started_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const started = `${day(crawl.started_at)}, ${clock(crawl.started_at).slice(0, 5)}`;
   show("heading", h("h1", {}, h("span", {}, crawl.name), pill(crawl.state, TONES[crawl.state])), h("p.dim", {}, `Run ${crawl.run}, started ${started}`));
   show("limit", limit(crawl));
   show("figures", figures(crawl));
@@ -51,7 +49,7 @@ function figures(crawl) {
     figure("Queued", count(crawl.queued), [bar(done(crawl)), `${Math.floor(100 * done(crawl))}% done`]),
     figure("Pages a second", crawl.per_second == null ? "–" : rate(crawl.per_second), crawl.per_second == null ? "not running" : "lately"),
     crawl.ended_at
-      ? figure("Ended", clock(crawl.ended_at), new Date(crawl.ended_at).toLocaleDateString([], { dateStyle: "medium" }))
+      ? figure("Ended", clock(crawl.ended_at), day(crawl.ended_at))
       : figure("Time left", left ?? "–", left ? `${bound}, at this rate` : "not known"),
     figure("Failed", count(crawl.failed), `${rate(100 * failed)}% of records`, failed > 0.2 ? "bad" : "plain"),
   ];
@@ -99,7 +97,7 @@ function page({ url, status, error, title, fields }) {
   return h("div.page", {}, pill(status ?? "error", toneOf(status)), h("div", {}, (error ?? title) && name(error ?? title), address), h("div.chips", {}, chips));
 }
 
-export function answer({ url, state, because, attempts, path }) {
+function answer({ url, state, because, attempts, path }) {
   const tone = { fetched: "good", failed: "bad", queued: "calm", skipped: "warn" }[state] ?? "dim";
   const list = (label, items) => items.length > 0 && [h("h2", {}, label), h("ol", {}, items.map(item => h("li", {}, item)))];
   const tries = attempts.length > 1 || state === "queued" ? attempts.map(({ at, outcome }) => `${clock(at)}  ${outcome}`) : [];
