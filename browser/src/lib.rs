@@ -11,6 +11,7 @@ mod page;
 mod pool;
 mod process;
 mod program;
+mod script;
 mod socks;
 mod tab;
 mod traffic;
@@ -76,9 +77,12 @@ pub enum RenderError {
     TooLarge,
     #[error("rendering failed: {0}")]
     Crashed(String),
-    /// The user's script or selector is at fault.
+    /// A script has thrown on this page.
     #[error("{0}")]
     Script(String),
+    /// The user's script or selector is malformed, and would fail on any page.
+    #[error("{0}")]
+    Invalid(String),
     #[error("cannot start Chromium: {0}")]
     CannotStart(String),
 }

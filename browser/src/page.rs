@@ -11,7 +11,7 @@ use url::Url;
 use crate::{
     RenderError, Rendered, Result, Visit,
     cdp::text,
-    cookies,
+    cookies, script,
     tab::{Target, WIDTH},
     traffic::Traffic,
 };
@@ -42,6 +42,7 @@ pub async fn render(target: &Target, visit: &Visit, traffic: &Traffic<'_>) -> Re
     let enter = |next: &str| *stage.lock().unwrap() = next.into();
     let since = &Mutex::new(Instant::now());
     let steps = async {
+        let function = script::check(target, visit).await?;
         let cookies_before = cookies::install(target, &visit.cookies).await?;
         let page = Page { target, visit, traffic, world: navigate(target, &visit.url).await?, since };
         page.ask("parsed", json!([])).await?;
@@ -53,9 +54,9 @@ pub async fn render(target: &Target, visit: &Visit, traffic: &Traffic<'_>) -> Re
         page.settle(true).await?;
         page.load_more().await?;
         let mut returned = None;
-        if let Some(script) = &visit.script {
+        if let Some(function) = &function {
             enter("in the page script");
-            returned = page.run(script).await?;
+            returned = page.run(function).await?;
             page.settle(true).await?;
         }
         enter("while the page was being read");
@@ -92,30 +93,15 @@ impl Page<'_> {
         *self.since.lock().unwrap() + self.visit.timeout.mul_f32(0.75)
     }
 
-    /// Calls a function of `page.js`. Only a bad selector makes one throw.
+    /// Calls a function of `page.js`.
     async fn ask(&self, function: &str, arguments: Value) -> Result<Value> {
         let expression = format!("trawlnet.{function}(...{arguments})");
         self.evaluate(json!({ "expression": expression, "contextId": self.world }), "cannot query the page").await
     }
 
-    async fn evaluate(&self, mut params: Value, failure: &str) -> Result<Value> {
-        params["awaitPromise"] = true.into();
-        params["returnByValue"] = true.into();
-        let mut reply = self.target.call("Runtime.evaluate", params).await?;
-        let Some(details) = reply.get("exceptionDetails") else { return Ok(reply["result"]["value"].take()) };
-        let thrown = &details["exception"];
-        let cause = thrown["description"].as_str().or(thrown["value"].as_str()).unwrap_or(text(&details["text"]));
-        let cause: String = cause
-            .lines()
-            .take(2)
-            .map(str::trim)
-            .filter(|line| !line.contains("<anonymous>"))
-            .collect::<Vec<_>>()
-            .join(" ")
-            .chars()
-            .take(300)
-            .collect();
-        Err(RenderError::Script(format!("{failure}: {cause}")))
+    async fn evaluate(&self, params: Value, failure: &str) -> Result<Value> {
+        let outcome = script::evaluate(self.target, params).await?;
+        outcome.map_err(|thrown| RenderError::Script(format!("{failure}: {}", thrown.cause)))
     }
 
     /// A page that wants to leave will never match, and is taken for the sake of where it leads.
@@ -184,10 +170,7 @@ impl Page<'_> {
     }
 
     /// Runs in the page's own world, to see its variables.
-    async fn run(&self, script: &str) -> Result<Option<String>> {
-        let as_expression = format!("async () => ({}\n)", script.trim_end().trim_end_matches(';'));
-        let is_expression = self.evaluate(json!({ "expression": format!("void ({as_expression})") }), "").await.is_ok();
-        let function = if is_expression { as_expression } else { format!("async () => {{ {script}\n}}") };
+    async fn run(&self, function: &str) -> Result<Option<String>> {
         let expression = format!(
             "({function})().then(value => typeof value == 'function' ? value() : value)\
              .then(value => JSON.stringify(value)?.slice(0, {}))\n//# sourceURL=script",

@@ -20,7 +20,9 @@ async fn a_bad_page_fails_alone() {
     let timeout = Duration::from_secs(3);
     for (bad, message) in [
         (Visit { timeout, ..visit(HANGS) }, "rendering timed out while the page was loading"),
-        (Visit { wait_for: Some("[".into()), ..visit("") }, "cannot query the page: SyntaxError"),
+        (Visit { wait_for: Some("[".into()), ..visit("") }, "cannot wait for \"[\"; write a CSS selector"),
+        (Visit { click: Some("a:nxt".into()), ..visit("") }, "cannot click \"a:nxt\""),
+        (Visit { script: Some("if (1) {\n".into()), ..visit("") }, "the page script is malformed at line 1"),
         (Visit { script: Some("nothing()".into()), ..visit("") }, "the page script failed: ReferenceError"),
         (Visit { max_bytes: 999, ..visit("<script>add('é'.repeat(500))</script>") }, "the rendered page is over"),
     ] {

@@ -172,6 +172,17 @@ fn a_page_script_gives_fields_and_a_screenshot_is_kept() {
     user.run(&format!("crawl {} --page-script s.js", site.url("/"))).expect(1, "no luck");
 }
 
+#[test]
+fn a_mistyped_selector_or_page_script_pauses_the_crawl() {
+    let (site, user) = (Site::of([("/", app("app.innerHTML = '<p lang=en>yes</p>'"))]), with_browser());
+    user.write("s.js", "const a = 1;\nreturn a +* 2;\n");
+    let crawl = format!("crawl {} --name x --fresh --field p=p", site.url("/"));
+    user.run(&format!("{crawl} --wait-for p:frist-child")).expect(1, "cannot wait for \"p:frist-child\"");
+    user.run(&format!("{crawl} --page-script s.js")).expect(1, "malformed at line 2: SyntaxError");
+    // Chromium closes the bracket by itself.
+    assert_eq!(user.ok(&format!("{crawl} --wait-for 'p[lang'")).record(&site.url("/"))["fields"]["p"], "yes");
+}
+
 /// The living processes that have this in their command line.
 fn processes_with(mark: &str) -> Vec<Pid> {
     let is_marked = |pid: &i32| {

@@ -6,7 +6,6 @@ mod plans;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, SET_COOKIE, TRANSFER_ENCODING};
 use trawlnet_browser::{RenderError, Rendered, Visit};
 use trawlnet_proto::{Answer, Failure, FailureKind, Rendering};
 use trawlnet_shared::cookies::{Cookie, CookieDomain, CookieExpiration};
@@ -29,9 +28,6 @@ impl Tools {
         outcome.set_cookies.iter().for_each(|header| _ = jar.set(header, &page.url));
         let mut response = http::Response::new(page.body.clone());
         *response.headers_mut() = page.headers.clone();
-        for name in [CONTENT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING, SET_COOKIE] {
-            response.headers_mut().remove(name);
-        }
         let network = Arc::new(PageNetwork::new(self.clone(), &page.url, job.task.trust(), via));
         let visit = Visit {
             url: page.url.clone(),
@@ -78,7 +74,7 @@ impl Tools {
 fn failure_of(error: RenderError, max_body: usize) -> Failure {
     match error {
         RenderError::TooLarge => failure::too_large(max_body),
-        RenderError::CannotStart(_) => Failure::new(FailureKind::Worker, error.to_string()),
+        RenderError::CannotStart(_) | RenderError::Invalid(_) => Failure::new(FailureKind::Worker, error.to_string()),
         _ => Failure::new(FailureKind::Render, error.to_string()),
     }
 }

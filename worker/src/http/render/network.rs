@@ -11,7 +11,7 @@ use std::{
 
 use bytes::Bytes;
 use futures_util::{FutureExt, future::BoxFuture};
-use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, COOKIE, HOST, TRANSFER_ENCODING};
+use http::header::{ACCEPT_ENCODING, CONTENT_LENGTH, COOKIE, HOST};
 use tokio::{
     net::TcpStream,
     time::{Instant, timeout_at},
@@ -120,9 +120,6 @@ impl PageNetwork {
         let mut response = http::Response::new(decoded.ok_or_else(|| failure::too_large(reader.max_body))?);
         (*response.status_mut(), *response.headers_mut()) =
             (download.response.status(), std::mem::take(download.response.headers_mut()));
-        [CONTENT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING]
-            .into_iter()
-            .for_each(|name| _ = response.headers_mut().remove(name));
         Ok(response)
     }
 

@@ -1,0 +1,49 @@
+//! Runs JavaScript in a tab, and has Chromium judge the user's selectors and page script.
+
+use serde_json::{Value, json};
+
+use crate::{RenderError, Result, Visit, cdp::text, tab::Target};
+
+const MAX_CAUSE_CHARACTERS: usize = 300;
+
+pub struct Thrown {
+    pub cause: String,
+    /// The first is 1.
+    line: usize,
+}
+
+pub async fn evaluate(target: &Target, mut params: Value) -> Result<Result<Value, Thrown>> {
+    params["awaitPromise"] = true.into();
+    params["returnByValue"] = true.into();
+    let mut reply = target.call("Runtime.evaluate", params).await?;
+    let Some(details) = reply.get("exceptionDetails") else { return Ok(Ok(reply["result"]["value"].take())) };
+    let thrown = &details["exception"];
+    let cause = thrown["description"].as_str().or(thrown["value"].as_str()).unwrap_or(text(&details["text"]));
+    let lines = Vec::from_iter(cause.lines().take(2).map(str::trim).filter(|line| !line.contains("<anonymous>")));
+    Ok(Err(Thrown {
+        cause: lines.join(" ").chars().take(MAX_CAUSE_CHARACTERS).collect(),
+        line: details["lineNumber"].as_u64().unwrap_or_default() as usize + 1,
+    }))
+}
+
+/// Returns the page script as a function. The tab must still be blank, so that no page has a say in the verdict.
+pub async fn check(target: &Target, visit: &Visit) -> Result<Option<String>> {
+    let attempt = |code: &str| evaluate(target, json!({ "expression": format!("void ({code})") }));
+    for (selector, purpose) in [(&visit.wait_for, "wait for"), (&visit.click, "click")] {
+        if let Some(selector) = selector.as_deref().map(Value::from)
+            && attempt(&format!("document.querySelector({selector})")).await?.is_err()
+        {
+            return Err(RenderError::Invalid(format!("cannot {purpose} {selector}; write a CSS selector")));
+        }
+    }
+    let Some(script) = &visit.script else { return Ok(None) };
+    let as_expression = format!("async () => ({}\n)", script.trim_end().trim_end_matches(';'));
+    if attempt(&as_expression).await?.is_ok() {
+        return Ok(Some(as_expression));
+    }
+    let as_body = format!("async () => {{ {script}\n}}");
+    let Err(Thrown { cause, line }) = attempt(&as_body).await? else { return Ok(Some(as_body)) };
+    // What the script leaves open is noticed on the line that we add.
+    let line = line.min(script.lines().count());
+    Err(RenderError::Invalid(format!("the page script is malformed at line {line}: {cause}")))
+}
