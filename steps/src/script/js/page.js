@@ -35,66 +35,55 @@ class Element {
 }
 
 const rowsToJson = (rows) => `[${Array.from(rows, recordToJson).join(",")}]`;
+const fieldsOf = (page) => (callOf(page).fields ??= new Draft(host.fields() ?? "{}", recordToJson));
+const rowsOf = (page) => (callOf(page).rows ??= new Draft(host.rows() ?? "[]", rowsToJson));
 
-class Page {
-  #call;
+function forgetBody(call) {
+  call.body = undefined;
+  call.version = {};
+}
 
-  constructor(call) {
-    this.#call = call;
-    // Else a misspelt assignment would do nothing, in silence.
-    Object.preventExtensions(this);
-  }
+class Page extends Subject {
+  get url() { return hostOf(this).page_url(); }
+  get status() { return hostOf(this).status(); }
+  get title() { return hostOf(this).title() ?? null; }
+  get headers() { return (callOf(this).headers ??= Object.freeze(Object.fromEntries(host.page_headers()))); }
+  get data() { return (callOf(this).data ??= parse(host.page_data() ?? "null")); }
+  get links() { return (callOf(this).links ??= Object.freeze(lines(host.links()))); }
 
-  get #live() { return live(this.#call); }
-  get #host() { return this.#live && host; }
-  get #fields() { return (this.#live.fields ??= new Draft(host.fields() ?? "{}", recordToJson)); }
-  get #rows() { return (this.#live.rows ??= new Draft(host.rows() ?? "[]", rowsToJson)); }
-
-  #forgetBody() {
-    this.#call.body = undefined;
-    this.#call.version = {};
-  }
-
-  get url() { return this.#host.page_url(); }
-  get status() { return this.#host.status(); }
-  get title() { return this.#host.title() ?? null; }
-  get headers() { return (this.#live.headers ??= Object.freeze(Object.fromEntries(host.page_headers()))); }
-  get data() { return (this.#live.data ??= parse(host.page_data() ?? "null")); }
-  get links() { return (this.#live.links ??= Object.freeze(lines(host.links()))); }
-
-  get contentType() { return this.#host.content_type() ?? null; }
+  get contentType() { return hostOf(this).content_type() ?? null; }
   set contentType(media) {
-    this.#host.set_content_type(toTextOrNull(media));
-    this.#forgetBody();
+    hostOf(this).set_content_type(toTextOrNull(media));
+    forgetBody(callOf(this));
   }
 
-  get body() { return (this.#live.body ??= host.page_body()); }
+  get body() { return (callOf(this).body ??= host.page_body()); }
   set body(text) {
     if (typeof text !== "string") throw new TypeError("page.body must be a string");
-    this.#host.set_page_body(toText(text));
-    this.#forgetBody();
+    hostOf(this).set_page_body(toText(text));
+    forgetBody(callOf(this));
   }
 
   json() { return JSON.parse(this.body); }
-  css(selector) { return select(this.#live, ROOT, selector, false); }
-  first(selector) { return select(this.#live, ROOT, selector, true)[0] ?? null; }
+  css(selector) { return select(callOf(this), ROOT, selector, false); }
+  first(selector) { return select(callOf(this), ROOT, selector, true)[0] ?? null; }
   xpath(expression) { return this.css(`xpath:${expression}`); }
 
-  get fields() { return this.#fields.value; }
+  get fields() { return fieldsOf(this).value; }
   set fields(fields) {
     if (!isRecord(fields)) throw new TypeError("page.fields must be an object");
-    this.#fields.value = fields;
+    fieldsOf(this).value = fields;
   }
 
-  get rows() { return this.#rows.value; }
+  get rows() { return rowsOf(this).value; }
   set rows(rows) {
     if (!Array.isArray(rows)) throw new TypeError("page.rows must be an array");
-    this.#rows.value = rows;
+    rowsOf(this).value = rows;
   }
 
   emit(row) {
     const json = recordToJson(row);
-    if (!this.#live.rows) return host.emit(json);
+    if (!callOf(this).rows) return host.emit(json);
     this.rows.push(parse(json));
   }
 
@@ -104,16 +93,16 @@ class Page {
     if (typeof url === "object" && url !== null && !(url instanceof URL)) {
       throw new TypeError("follow takes one URL; call it for each");
     }
-    return this.#live && url != null && host.follow(toText(url), toJsonOrNull(data), Boolean(next));
+    return callOf(this) && url != null && host.follow(toText(url), toJsonOrNull(data), Boolean(next));
   }
 
   dropLinks(predicate) {
     if (typeof predicate !== "function") throw new TypeError("dropLinks takes a function of a URL");
-    host.drop_links(lines(this.#host.followed_links()).filter((url) => predicate(url)).join("\n"));
+    host.drop_links(lines(hostOf(this).followed_links()).filter((url) => predicate(url)).join("\n"));
   }
 
-  stopFollowing() { this.#host.stop_following(); }
-  drop() { this.#host.drop_page(); }
+  stopFollowing() { hostOf(this).stop_following(); }
+  drop() { hostOf(this).drop_page(); }
 }
 
 function savePage(call) {

@@ -15,51 +15,41 @@ const headerTraps = {
   },
 };
 
-class Request {
-  #call;
+const dataOf = (request) => (callOf(request).data ??= new Draft(host.request_data() ?? "null", toJsonOrNull));
+const headersOf = (request) =>
+  (callOf(request).headers ??= new Draft(stringify(Object.fromEntries(host.request_headers())), stringify));
 
-  constructor(call) {
-    this.#call = call;
-    Object.preventExtensions(this);
-  }
-
-  get #live() { return live(this.#call); }
-  get #host() { return this.#live && host; }
-  get #data() { return (this.#live.data ??= new Draft(host.request_data() ?? "null", toJsonOrNull)); }
-  get #headers() {
-    return (this.#live.headers ??= new Draft(stringify(Object.fromEntries(host.request_headers())), stringify));
-  }
-
-  get url() { return this.#host.request_url(); }
+class Request extends Subject {
+  get url() { return hostOf(this).request_url(); }
   set url(url) {
     if (typeof url !== "string" && !(url instanceof URL)) throw new TypeError("request.url must be a string or a URL");
-    this.#host.set_request_url(toText(url));
+    hostOf(this).set_request_url(toText(url));
   }
 
-  get method() { return this.#host.method(); }
-  set method(method) { this.#host.set_method(toText(method ?? "")); }
+  get method() { return hostOf(this).method(); }
+  set method(method) { hostOf(this).set_method(toText(method ?? "")); }
 
-  get headers() { return new Proxy(this.#headers.value, headerTraps); }
+  get headers() { return new Proxy(headersOf(this).value, headerTraps); }
   set headers(headers) {
     if (!isRecord(headers)) throw new TypeError("request.headers must be an object");
-    this.#headers.value = {};
+    headersOf(this).value = {};
     Object.assign(this.headers, headers);
   }
 
-  get body() { return this.#host.request_body() ?? null; }
+  get body() { return hostOf(this).request_body() ?? null; }
   set body(body) {
     if (typeof body === "object" && body !== null) {
       const isForm = body instanceof URLSearchParams;
       this.headers["content-type"] ??= isForm ? "application/x-www-form-urlencoded" : "application/json";
       if (!isForm) body = toJson(body);
     }
-    this.#host.set_request_body(toTextOrNull(body));
+    hostOf(this).set_request_body(toTextOrNull(body));
   }
 
-  get data() { return this.#data.value; }
-  set data(data) { this.#data.value = data; }
+  get data() { return dataOf(this).value; }
+  set data(data) { dataOf(this).value = data; }
 
-  drop() { this.#host.drop_request(); }
+  drop() { hostOf(this).drop_request(); }
 }
 
 function saveRequest(call) {

@@ -46,3 +46,22 @@ function live(call) {
   if (call !== current) throw new TypeError("this belongs to an earlier call; keep its values, not the object");
   return call;
 }
+
+let callOf;
+
+// What a hook is given.
+class Subject {
+  #call;
+
+  static {
+    callOf = (subject) => live(subject.#call);
+  }
+
+  constructor(call) {
+    this.#call = call;
+    // Else a misspelt assignment would do nothing, in silence.
+    Object.preventExtensions(this);
+  }
+}
+
+const hostOf = (subject) => callOf(subject) && host;
