@@ -81,7 +81,7 @@ impl Agenda {
             self.pacer.finished(domain, outcome.task, Duration::from_millis(outcome.pause_ms), now)
         };
         // Other workers on the domain must hear of a pause.
-        let is_urgent = outcome.pause_ms > 0 || self.watched.remove(&outcome.task);
+        let is_urgent = self.watched.remove(&outcome.task) || outcome.pause_ms > 0;
         self.outbox.push(outcome, sent_at, is_urgent, now);
         self.maybe_starved.push(domain);
     }

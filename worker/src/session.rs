@@ -200,11 +200,10 @@ impl Session {
         let is_for_second = task.url.starts_with("https:") && domain.0 % 2 != 0;
         let fetch = fetcher.clone().fetch(task, self.jars.get(&domain).and_then(|jars| jars.get(&run)), on_sent);
         self.requests_made += 1;
-        // Boxed, because spawning would copy so large a future several times.
-        let request = Box::pin(fetch.map(move |fetched| {
+        let request = fetch.map(move |fetched| {
             metrics::count(&fetched.outcome, witness);
             (domain, run, fetched)
-        }));
+        });
         match self.machine.options.second_runtime.as_ref().filter(|_| is_for_second) {
             Some(runtime) => self.requests.spawn_on(request, runtime),
             None => self.requests.spawn(request),

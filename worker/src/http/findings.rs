@@ -95,13 +95,22 @@ impl Findings {
         self.builds_dom[rule.map_or(0, |at| at + 1)]
     }
 
+    /// The answer comes with its headers packed as they were fetched.
     pub fn of(&self, whole: Whole, media: Media, mut answer: Answer) -> Result<Answer, Failure> {
-        let Whole { url, mut headers, body, data, returned, screenshot, .. } = whole;
-        headers.remove(SET_COOKIE);
-        let mut page = Page::new(url, answer.status as u16, answer.content_type.clone(), body.clone());
+        let Whole { url, headers, body, data, returned, screenshot, .. } = whole;
+        let mut page = Page::new(url, answer.status as u16, None, body.clone());
         (page.refresh, page.headers, page.data) = (answer.version().refresh.clone(), headers, data);
         page.found.fields = returned.as_deref().and_then(fields_of_script);
-        self.steps.on_page(&mut page)?;
+        if self.steps.has_others() {
+            // They may change the type, which the record keeps as it came.
+            page.content_type.clone_from(&answer.content_type);
+            page.headers.remove(SET_COOKIE);
+            self.steps.on_page(&mut page)?;
+        } else {
+            page.content_type = answer.content_type.take();
+            self.steps.on_page(&mut page)?;
+            answer.content_type = page.content_type.take();
+        }
 
         let (can_wait, version) = (!answer.body.is_empty() || !answer.is_success(), answer.version_mut());
         let mut has_value = page.found.fills.iter().any(|fill| fill.found > 0);
@@ -118,13 +127,14 @@ impl Findings {
             page.found;
         title.iter_mut().for_each(|title| title.truncate(title.floor_char_boundary(MAX_TITLE_BYTES)));
         let extras = Extras { rows, meta, text, markdown, simhash, screenshot, returned, headers: Bytes::new() };
+        let is_packed = extras == Extras::default() && !version.is_rendered && !self.steps.has_others();
         Ok(Answer {
             title,
             fields,
             nofollow: nofollow || version.forbids_following && media == Media::Html,
             links: if self.keeps_links { packed::pack_links(&links) } else { Bytes::new() },
             leads: leads.map(Into::into),
-            extras: self.pack(extras, &page.headers),
+            extras: if is_packed { answer.extras } else { self.pack(extras, &page.headers) },
             is_dropped: page.is_dropped,
             ..answer
         })

@@ -21,7 +21,7 @@ const CHUNKS_AHEAD: usize = 4;
 #[derive(Clone, Copy)]
 pub struct Listings {
     sitemaps: bool,
-    pub feeds: bool,
+    feeds: bool,
 }
 
 impl Listings {

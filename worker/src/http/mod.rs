@@ -25,7 +25,10 @@ mod stored;
 mod turns;
 mod version;
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{Arc, atomic::AtomicU64},
+};
 
 use futures_util::FutureExt;
 use prost::Message;
@@ -98,7 +101,7 @@ struct Tools {
     reader: Arc<PageReader>,
     /// Present if the run renders, and the worker can.
     browser: Option<trawlnet_browser::Session>,
-    render_warnings: std::sync::atomic::AtomicU64,
+    render_warnings: AtomicU64,
     /// Without roots: it knows only what is blocked.
     boundary: Boundary,
 }
@@ -162,7 +165,8 @@ impl Fetcher {
         let is_robots = task.purpose() == Purpose::Robots;
         let cookies = jar.filter(|_| !is_robots).and_then(|jar| jar.header(url.as_ref().ok()?));
         let jar = jar.filter(|_| self.0.as_ref().is_ok_and(|tools| tools.browser.is_some())).cloned();
-        async move {
+        // Boxed where it is made, because each move would copy its kilobytes.
+        Box::pin(async move {
             let (started, outcome) = (Instant::now(), Outcome { task: task.id, ..Outcome::default() });
             let mut job = Job {
                 task,
@@ -190,7 +194,7 @@ impl Fetcher {
                 fetched.loan = Loan::default();
             }
             fetched
-        }
+        })
     }
 }
 
@@ -201,7 +205,7 @@ impl Tools {
             && !matches!(job.task.purpose(), Purpose::Robots | Purpose::Sitemap)
         {
             let (url, task) = (url.clone(), job.task.clone());
-            match Box::pin(self.reader.on_a_core(move |reader| reader.findings.steps.on_request(url, &task))).await? {
+            match self.reader.on_a_core(move |reader| reader.findings.steps.on_request(url, &task)).await? {
                 Ok(wanted) => job.wanted = Some(wanted.into()),
                 Err(withheld) => return Ok(outcome::Result::Withheld(withheld)),
             }
@@ -275,7 +279,7 @@ impl Tools {
                 }
             }
         } else {
-            Answer { size: download.discard().await, ..answer }
+            Answer { size: Box::pin(download.discard()).await, ..answer }
         };
         match &job.task.last {
             Some(last) if answer.is_success() => Ok(Box::pin(self.compare(answer, last, &job.task)).await),

@@ -9,6 +9,7 @@ use std::{
 };
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use http::HeaderMap;
 use trawlnet_extract::{Media, Recipe, is_empty_shell, listing::SNIFF_BYTES};
 use trawlnet_proto::{Answer, Extras, Failure, Purpose, Record, RenderMode, Rendering, Spec, Stored, Task, Version};
@@ -141,10 +142,10 @@ impl PageReader {
     ) -> Result<Read<'r>, Failure> {
         let purpose = task.purpose();
         let media = Media::declared(answer.content_type.as_deref());
-        let may_list = purpose.may_be_listing() || Media::may_be_listing(answer.content_type.as_deref());
+        let may_list = || purpose.may_be_listing() || Media::may_be_listing(answer.content_type.as_deref());
         let keeps_other = self.keeps(Media::Other, &answer, purpose);
-        if may_list && self.reads_listings(&answer) {
-            match self.listings.sniff(download, purpose).await {
+        if self.reads_listings(&answer) && may_list() {
+            match Box::pin(self.listings.sniff(download, purpose)).await {
                 Ok(Some(format)) => {
                     let keep_up_to = if self.keeps(Media::Text, &answer, purpose) { self.max_body } else { 0 };
                     return Box::pin(listing::read(download, format, keep_up_to, answer, &self.turns))
@@ -173,7 +174,7 @@ impl PageReader {
         };
         if is_other && !keeps_other || purpose == Purpose::Sitemap {
             answer.version_mut().is_unkept_file = answer.is_success();
-            return Ok(Read::Done(Answer { size: download.discard().await, ..answer }));
+            return Ok(Read::Done(Answer { size: Box::pin(download.discard()).await, ..answer }));
         }
         if !download.read_whole(self.max_body).await? {
             return Err(failure::too_large(self.max_body));
@@ -193,9 +194,9 @@ impl PageReader {
         let may_render =
             answer.is_success() && purpose != Purpose::Download && media.is_none_or(|media| media == Media::Html);
         if let Some(plan) = self.plans.for_rule(rule).filter(|_| may_render) {
-            let (is_auto, content_type) = (plan.mode() == RenderMode::Auto, answer.content_type.clone());
+            let is_auto = plan.mode() == RenderMode::Auto;
             let sort = move |reader: &Self| {
-                let (page, content_type) = (decode(reader)?, content_type.as_deref());
+                let (page, content_type) = (decode(reader)?, answer.content_type.as_deref());
                 let is_html = page.body.len() <= reader.max_body && Media::of(content_type, &page.body) == Media::Html;
                 match is_html && (!is_auto || is_empty_shell(&page.body, content_type)) {
                     true => Ok(Err(Box::new((answer, page)))),
@@ -221,14 +222,17 @@ impl PageReader {
         answer.map(Read::Done)
     }
 
-    /// Away from the threads that requests wait for.
-    pub async fn on_a_core<T: Send + 'static>(
+    /// Away from the threads that requests wait for. It is boxed, so that pages read in place do not pay for its size.
+    pub fn on_a_core<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T, Failure> + Send + 'static,
-    ) -> Result<T, Failure> {
-        let (reader, core) = (self.clone(), self.turns.cores.clone().acquire_owned().await);
-        let reading = tokio::task::spawn_blocking(move || (work(&reader), core).0);
-        reading.await.unwrap_or_else(|_| Err(failure::crashed()))
+    ) -> BoxFuture<'static, Result<T, Failure>> {
+        let reader = self.clone();
+        Box::pin(async move {
+            let core = reader.turns.cores.clone().acquire_owned().await;
+            let reading = tokio::task::spawn_blocking(move || (work(&reader), core).0);
+            reading.await.unwrap_or_else(|_| Err(failure::crashed()))
+        })
     }
 
     fn reads_listings(&self, answer: &Answer) -> bool {

@@ -65,8 +65,7 @@ impl Steps {
 
     /// The request as the steps want it, unless one of them stops it. It blocks.
     pub fn on_request(&self, url: Url, task: &Task) -> Result<Result<Request, Withheld>, Failure> {
-        let (method, headers, data) = (http::Method::GET, http::HeaderMap::new(), task.data.clone());
-        let mut request = Request { url: url.clone(), method, headers, body: None, data, is_dropped: false };
+        let mut request = Request { data: task.data.clone(), ..Request::new(url.clone()) };
         let mut mover = None;
         for Listed { name, step, .. } in self.0.iter().filter(|listed| listed.urls.admit(&task.url)) {
             step.request(&mut request).map_err(failure_of)?;
