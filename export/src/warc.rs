@@ -3,7 +3,6 @@
 use std::{
     fs::File,
     io::{self, BufWriter, Write},
-    thread,
 };
 
 use flate2::{Compression, write::GzEncoder};
@@ -16,7 +15,7 @@ use url::Url;
 use uuid::Uuid;
 
 use crate::{
-    Row,
+    Row, cores,
     format::Sink,
     media,
     stream::{BUFFER_BYTES, DEFLATE_LEVEL},
@@ -35,9 +34,6 @@ const CREDENTIALS: [&str; 7] = [
     "set-cookie2",
 ];
 const NOT_IN_URIS: &AsciiSet = &CONTROLS.add(b' ').add(b'<').add(b'>');
-
-/// Fewer records are not worth a thread.
-const MIN_SHARE: usize = 4;
 
 pub struct Warc {
     file: BufWriter<File>,
@@ -105,23 +101,15 @@ impl<T: Row> Sink<T> for Warc {
         row.as_record().map_or(Ok(()), |record| self.form.write_response(record, &mut self.file))
     }
 
-    /// Compressing takes longer than crawling, so the cores share it. A pool of threads would not survive a fork.
     fn push_all(&mut self, rows: &[T]) -> io::Result<()> {
-        if !self.form.is_gzipped || rows.len() < MIN_SHARE {
+        if !self.form.is_gzipped || rows.len() < cores::MIN_SHARE {
             return rows.iter().try_for_each(|row| self.push(row));
         }
-        let (form, records) = (&self.form, Vec::from_iter(rows.iter().filter_map(Row::as_record)));
-        let share = rows.len().div_ceil(thread::available_parallelism().map_or(1, Into::into)).max(MIN_SHARE);
-        let compress = |records: &[&Record]| {
+        let shares = cores::share(&Vec::from_iter(rows.iter().filter_map(Row::as_record)), |records| {
             let mut members = Vec::new();
-            records.iter().try_for_each(|record| form.write_response(record, &mut members)).map(|()| members)
-        };
-        thread::scope(|scope| {
-            let shares = Vec::from_iter(records.chunks(share).map(|records| scope.spawn(move || compress(records))));
-            shares
-                .into_iter()
-                .try_for_each(|share| self.file.write_all(&share.join().expect("compressing does not panic")?))
-        })
+            records.iter().try_for_each(|record| self.form.write_response(record, &mut members)).map(|()| members)
+        });
+        shares.into_iter().try_for_each(|members| self.file.write_all(&members?))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! A file for each page or download, in a folder or a ZIP, with a manifest that traces each to its URL.
 
+mod archive;
 mod front_matter;
 pub mod manifest;
 mod names;
@@ -8,24 +9,21 @@ mod wish;
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Seek, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use trawlnet_extract::Media;
-use trawlnet_proto::{Extraction, Record, unix_ms};
+use trawlnet_proto::{Extraction, Record};
 use trawlnet_shared::packed;
 use url::Url;
-use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
 
-use self::{manifest::Manifest, names::Names, wish::Wish};
+use self::{archive::Archive, manifest::Manifest, names::Names, wish::Wish};
 use crate::{
     Row,
     destination::folder_of,
     format::Sink,
     media::{self, FileType},
-    rfc3339,
-    stream::{BUFFER_BYTES, DEFLATE_LEVEL},
     table::extras,
 };
 
@@ -86,7 +84,7 @@ impl Layout {
 
 enum Container {
     Folder(PathBuf),
-    Zip(Box<ZipWriter<BufWriter<File>>>),
+    Zip(Box<Archive>),
 }
 
 pub struct Files {
@@ -103,15 +101,14 @@ impl Files {
 
     /// The manifest waits in a nameless file beside the ZIP, and goes in last.
     pub fn zip(layout: Layout, file: File, path: &Path) -> io::Result<Self> {
-        let zip = ZipWriter::new(BufWriter::with_capacity(BUFFER_BYTES, file));
-        Self::new(layout, Container::Zip(Box::new(zip)), tempfile::tempfile_in(folder_of(path))?)
+        Self::new(layout, Container::Zip(Box::new(Archive::new(file))), tempfile::tempfile_in(folder_of(path))?)
     }
 
     fn new(layout: Layout, container: Container, manifest: File) -> io::Result<Self> {
         Ok(Self { layout, container, names: Names::new(), manifest: Manifest::new(manifest)? })
     }
 
-    fn add(&mut self, wish: &Wish, record: &Record, content_type: &str, content: &[u8]) -> io::Result<()> {
+    fn add(&mut self, wish: &Wish, record: &Record, content_type: &str, content: Vec<u8>) -> io::Result<()> {
         let name = self.names.grant(wish);
         // Listed first, so that the next run knows all that an interrupted one left for its own.
         self.manifest.add(&name, record, content_type, content.len())?;
@@ -119,12 +116,9 @@ impl Files {
             Container::Folder(folder) => {
                 let path = folder.join(name);
                 fs::create_dir_all(folder_of(&path))?;
-                File::create_new(path)?.write_all(content)
+                File::create_new(path)?.write_all(&content)
             }
-            Container::Zip(zip) => {
-                zip.start_file(name, zip_options(record.fetched_at, media::is_compressed(content)))?;
-                zip.write_all(content)
-            }
+            Container::Zip(archive) => archive.add(name, record.fetched_at, content),
         }
     }
 }
@@ -134,7 +128,7 @@ impl<T: Row> Sink<T> for Files {
         let Some(record) = row.as_record() else { return Ok(()) };
         if let Some((wish, content)) = self.layout.file_of(record)? {
             let content_type = if self.layout == Layout::Markdown { "text/markdown" } else { record.content_type() };
-            self.add(&wish, record, content_type, &content)?;
+            self.add(&wish, record, content_type, content)?;
         }
         let screenshot = if record.version().is_rendered { extras(record)?.screenshot } else { Default::default() };
         if screenshot.is_empty() {
@@ -144,33 +138,12 @@ impl<T: Row> Sink<T> for Files {
             &Wish::for_page(&Url::parse(&record.url).map_err(io::Error::other)?, "png"),
             record,
             "image/png",
-            &screenshot,
+            screenshot.into(),
         )
     }
 
     fn finish(self: Box<Self>) -> io::Result<()> {
-        let Container::Zip(mut zip) = self.container else { return Ok(()) };
-        let mut manifest = self.manifest.file();
-        // Bodies are bounded, so only this entry can need 64-bit sizes.
-        let is_large = manifest.stream_position()? >= u64::from(u32::MAX / 2);
-        zip.start_file(manifest::NAME, zip_options(unix_ms(), false).large_file(is_large))?;
-        manifest.rewind()?;
-        io::copy(&mut manifest, &mut zip)?;
-        zip.finish()?.flush()
+        let Container::Zip(archive) = self.container else { return Ok(()) };
+        archive.finish(self.manifest.file())
     }
-}
-
-fn zip_options(unix_ms: i64, is_compressed: bool) -> SimpleFileOptions {
-    let options = SimpleFileOptions::default().last_modified_time(zip_time(unix_ms).unwrap_or_default());
-    match is_compressed {
-        true => options.compression_method(CompressionMethod::Stored),
-        false => options.compression_method(CompressionMethod::Deflated).compression_level(Some(DEFLATE_LEVEL.into())),
-    }
-}
-
-/// In UTC, since a ZIP has no place for a zone.
-fn zip_time(unix_ms: i64) -> Option<DateTime> {
-    let text = rfc3339(unix_ms);
-    let [month, day, hour, minute, second] = [5, 8, 11, 14, 17].map(|at| text[at..at + 2].parse().ok());
-    DateTime::from_date_and_time(text[..4].parse().ok()?, month?, day?, hour?, minute?, second?).ok()
 }

@@ -1,11 +1,11 @@
 use std::io::{Cursor, read_to_string};
 
-use flate2::bufread::GzDecoder;
+use flate2::bufread::{GzDecoder, MultiGzDecoder};
 use trawlnet_export::Target;
 use trawlnet_proto::{Download, Extraction, Extras, Note, Record};
 use zip::{CompressionMethod, ZipArchive};
 
-use crate::{exported, page, table, with_extras};
+use crate::{begin, exported, page, table, with_extras};
 
 /// The gzip members after the warcinfo.
 fn responses(records: &[Record]) -> Vec<String> {
@@ -73,6 +73,34 @@ fn any_other_zip_is_a_mirror() {
     let mut zip = zip_of(Extraction { has_downloads: true, with_assets: true, ..Extraction::default() });
     assert_eq!(read_to_string(zip.by_name("a.test/index.html").unwrap()).unwrap(), "<p>");
     assert!(zip.len() == 4 && zip.by_name("a.test/c/1.jpg").is_ok());
+}
+
+#[test]
+fn a_zip_keeps_its_files_whole_and_in_order_whatever_their_number_and_size() {
+    let text = |number: usize| format!("{number} ").repeat(if number == 1100 { 2 << 20 } else { number % 50 + 1 });
+    let records = (0..1110).map(|number| page(&format!("/%C3%A9{number}.txt"), "text/plain", text(number).as_bytes()));
+    let file = exported("a.zip", &table(Extraction::default()), &Vec::from_iter(records));
+    let mut zip = ZipArchive::new(Cursor::new(file)).unwrap();
+    assert_eq!(zip.len(), 1111);
+    for number in 0..1110 {
+        assert_eq!(zip.index_for_name(&format!("a.test/é{number}.txt")), Some(number));
+        let file = zip.by_index(number).unwrap();
+        assert_eq!(file.compression(), CompressionMethod::Deflated);
+        assert!(read_to_string(file).unwrap() == text(number), "{number}");
+    }
+}
+
+#[test]
+fn a_warc_keeps_the_order_of_records_that_come_together() {
+    let records = Vec::from_iter((0..21).map(|number| page(&format!("/{number}"), "text/html", b"<p>")));
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.warc.gz");
+    let mut output = begin(&path, &table(Extraction::default()), &[]);
+    output.write(&records).unwrap();
+    output.finish(true).unwrap();
+    let warc = read_to_string(MultiGzDecoder::new(&*std::fs::read(path).unwrap())).unwrap();
+    let urls = warc.lines().filter_map(|line| line.strip_prefix("WARC-Target-URI: "));
+    assert_eq!(Vec::from_iter(urls), Vec::from_iter(records.iter().map(|record| &*record.url)));
 }
 
 #[test]
