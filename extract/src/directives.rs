@@ -1,6 +1,6 @@
 //! Robots directives, as written in `X-Robots-Tag` headers and `meta` elements.
 
-const AGENT: &str = "trawlnet";
+use trawlnet_shared::robots::PRODUCT_TOKEN;
 
 /// What follows these and a colon is their value: `max-image-preview: none` is not the directive `none`.
 const DIRECTIVES_WITH_VALUE: [&str; 4] = ["max-image-preview", "max-snippet", "max-video-preview", "unavailable_after"];
@@ -15,7 +15,7 @@ pub fn header_forbids_following(x_robots_tag: &str) -> bool {
         if let Some((name, rest)) = item.split_once(':')
             && is_agent(name.trim_ascii())
         {
-            addresses_us = is_one_of(name.trim_ascii(), &[AGENT, "*"]);
+            addresses_us = is_one_of(name.trim_ascii(), &[PRODUCT_TOKEN, "*"]);
             directives = rest;
         }
         if addresses_us && says_nofollow(directives) {
@@ -27,7 +27,7 @@ pub fn header_forbids_following(x_robots_tag: &str) -> bool {
 
 /// Whether a `meta` element of this name speaks to us.
 pub(crate) fn meta_addresses_us(name: &str) -> bool {
-    is_one_of(name.trim_ascii(), &["robots", AGENT])
+    is_one_of(name.trim_ascii(), &["robots", PRODUCT_TOKEN])
 }
 
 pub(crate) fn meta_forbids_following(content: &str) -> bool {

@@ -1,8 +1,8 @@
 //! Whether a page has next to nothing to read until its scripts have run.
 
-use crate::charset;
 use crate::content::is_hidden;
 use crate::dom::{Dom, Edge, Name, Node};
+use crate::{charset, xhtml};
 
 /// Letters of content that a shell may have: a name, and "Loading".
 const MAX_LETTERS: usize = 40;
@@ -31,7 +31,8 @@ const MOUNT_IDS: [&str; 18] = [
 ];
 
 pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
-    let page = charset::decode(body, content_type);
+    let body = xhtml::as_html(body, content_type);
+    let page = charset::decode(&body, content_type);
     let Ok(dom) = Dom::parse(&page) else { return false };
     let (mut has_script, mut has_empty_mount, mut letters, mut headings) = (false, false, 0, 0);
     // Each mount that is open, with the letters and headings that came before it.

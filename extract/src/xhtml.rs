@@ -21,3 +21,20 @@ pub(crate) fn as_html<'b>(body: &'b [u8], content_type: Option<&str>) -> Cow<'b,
     html.extend(&body[copied..]);
     html.into()
 }
+
+#[cfg(test)]
+mod tests {
+    const XHTML: Option<&str> = Some("application/xhtml+xml");
+
+    #[test]
+    fn no_void_element_gets_an_end_tag() {
+        assert_eq!(&*super::as_html(b"<BR/><param/><frame/><p/>", XHTML), b"<BR/><param/><frame/><p></p>");
+    }
+
+    #[test]
+    fn an_empty_script_makes_no_shell_of_a_page() {
+        let page = format!("<script src='a.js'/><p>{}</p>", "word ".repeat(20));
+        assert!(!crate::is_empty_shell(page.as_bytes(), XHTML));
+        assert!(crate::is_empty_shell(page.as_bytes(), Some("text/html")));
+    }
+}

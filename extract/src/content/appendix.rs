@@ -29,7 +29,8 @@ pub(super) fn hint(node: Node<'_>, kind: Kind) -> Option<Hint> {
     };
     let heading = heading.filter(|&heading| matches!(Kind::of(heading), Kind::Heading(2..))).filter(is_short)?;
     let text = heading.text().to_lowercase();
-    let is_one_of = |list: &str| list.split('|').any(|known| known == text.trim_matches(|c: char| !c.is_alphabetic()));
+    let words = text.trim_matches(|c: char| !c.is_alphabetic());
+    let is_one_of = |list: &str| list.contains(words) && list.split('|').any(|known| known == words);
     if text.contains(|c: char| c.is_ascii_digit()) && !text.contains('.') && is_one_of(COUNTED) {
         return Some(Hint::Comments);
     }

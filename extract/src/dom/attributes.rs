@@ -54,8 +54,15 @@ impl<'d> Node<'d> {
     }
 
     fn distinct_attributes(self) -> impl Iterator<Item = Attribute<'d>> {
-        let mut seen = HashSet::default();
-        self.attributes_from(0).filter(move |attribute| seen.insert(decode::name(self.part(attribute.name))))
+        // Few tags have enough attributes to need the set, which allocates. No name is empty.
+        let (mut first, mut others) = (<[Cow<'d, str>; 8]>::default(), HashSet::default());
+        self.attributes_from(0).filter(move |attribute| {
+            let name = decode::name(self.part(attribute.name));
+            match first.iter_mut().find(|seen| seen.is_empty() || **seen == name) {
+                Some(seen) => std::mem::replace(seen, name).is_empty(),
+                None => others.insert(name),
+            }
+        })
     }
 
     /// A repeated `html` or `body` tag adds its attributes after the `>` of the first.

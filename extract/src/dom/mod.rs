@@ -6,7 +6,6 @@
 mod attributes;
 mod build;
 mod decode;
-mod name;
 mod node;
 mod render;
 #[cfg(test)]
@@ -15,11 +14,11 @@ mod tree;
 
 use std::cell::Cell;
 
-pub(crate) use self::name::Name;
 pub(crate) use self::node::{Edge, Node};
 pub(crate) use self::tree::Kind;
 use self::tree::Tree;
 use crate::limits::{self, Limit};
+pub(crate) use crate::name::Name;
 
 pub(crate) struct Dom<'a> {
     tree: Tree<'a>,

@@ -3,8 +3,8 @@
 use std::iter::successors;
 
 use super::Dom;
-use super::name::Name;
 use super::tree::{DOCUMENT, Id, Kind, Record};
+use crate::name::Name;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'d> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::name::Name;
+use crate::name::Name;
 
 /// A node's place in [`Tree::records`].
 pub(super) type Id = u32;

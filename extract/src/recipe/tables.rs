@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::forms::{Syntax, Table, Written, selector_or_table, selector_or_table_schema};
-use crate::select::Selector;
+use crate::select::{Selector, regex_fault};
 
 /// A value to take from a page: a selector such as "h1", "a.buy@href" or "xpath://title/text()", or a table.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -190,11 +190,6 @@ impl Syntax for Regex {
     const EXPECTED: &str = "a regular expression";
 
     fn compile(text: &str) -> Result<Self, String> {
-        Regex::new(text).map_err(|error| {
-            // The lines before the last draw the expression.
-            let message = error.to_string();
-            let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            format!("cannot use the regular expression {text:?}: {cause}")
-        })
+        Regex::new(text).map_err(|error| format!("cannot use the regular expression {text:?}: {}", regex_fault(&error)))
     }
 }

@@ -1,6 +1,7 @@
 //! Follows SVG and MathML, in which `title`, `style` and `script` are ordinary elements and CDATA sections exist.
 
 use super::tag::Tag;
+use crate::name::Name;
 
 /// Deeper elements go untracked, which bounds the search for an end tag's element.
 const MAX_DEPTH: usize = 64;
@@ -112,11 +113,7 @@ fn often_wraps_an_image(name: &[u8]) -> bool {
     )
 }
 
-#[rustfmt::skip]
+/// The name may be in any case.
 pub(crate) fn is_void(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"area" | b"base" | b"br" | b"col" | b"embed" | b"hr" | b"img" | b"input" | b"link" | b"meta" | b"source"
-            | b"track" | b"wbr"
-    )
+    str::from_utf8(lowercase(name, &mut [0; 16])).is_ok_and(|name| Name::of(name).is_void())
 }

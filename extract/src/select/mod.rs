@@ -143,6 +143,11 @@ fn attribute<'d>(node: Node<'d>, name: &str) -> Result<Option<Cow<'d, str>>, Lim
     Ok(node.attribute(name))
 }
 
+/// What is wrong with a regular expression, without the lines before it that draw the expression.
+pub(crate) fn regex_fault(error: &regex::Error) -> String {
+    error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+}
+
 fn has_word(list: &str, word: &str) -> bool {
     list.len() >= word.len() && list.split_ascii_whitespace().any(|other| other == word)
 }

@@ -1,16 +1,16 @@
 //! Keeps a page's text from being read as Markdown, with no more backslashes than that takes.
 
+use crate::scanner::find_any;
+
 /// Appends words that single spaces separate. Anything may follow them, and marks of emphasis may come before them.
 pub(super) fn push_text(out: &mut String, text: &str, in_brackets: bool) {
-    let mut written = 0;
-    for (at, byte) in text.bytes().enumerate() {
-        if !matches!(byte, b'\\' | b'`' | b'*' | b'_' | b'~' | b'[' | b']' | b'(' | b'<' | b'&') {
-            continue;
-        }
+    let (mut written, mut searched) = (0, 0);
+    while let Some(at) = find_any(text.as_bytes(), searched, *b"\\`*_~[](<&") {
+        searched = at + 1;
         let (before, after) = (text[..at].chars().next_back(), &text[at + 1..]);
         let next = after.chars().next();
         let stands_alone = before == Some(' ') && next == Some(' ');
-        let is_markup = match byte {
+        let is_markup = match text.as_bytes()[at] {
             b'\\' => next.is_none_or(|next| next.is_ascii_punctuation()),
             b'*' => !stands_alone,
             b'_' => !stands_alone && ![before, next].iter().all(|c| c.is_some_and(char::is_alphanumeric)),

@@ -3,6 +3,7 @@
 //! A mark is opened only when text comes that has it, and closed only when text comes that lacks it. So no mark is
 //! empty or has white space at its edge, and equal neighbours join.
 
+use std::borrow::Cow;
 use std::mem;
 use std::ops::Range;
 use std::rc::Rc;
@@ -29,7 +30,6 @@ pub(super) struct Inline {
     gap: &'static str,
     /// The element that made the last text code is still open.
     code_goes_on: bool,
-    words: String,
 }
 
 impl Inline {
@@ -52,11 +52,7 @@ impl Inline {
         if text.starts_with(char::is_whitespace) {
             self.space();
         }
-        let mut words = mem::take(&mut self.words);
-        words.clear();
-        for word in text.split_whitespace() {
-            words.extend([if words.is_empty() { "" } else { " " }, word]);
-        }
+        let words = single_spaced(text);
         if !words.is_empty() {
             self.apply_marks(self.wanted.len());
             if self.has(|mark| *mark == Mark::Code) {
@@ -75,13 +71,12 @@ impl Inline {
                 self.space();
             }
         }
-        self.words = words;
     }
 
     pub fn image(&mut self, description: &str, destination: &str) {
         self.apply_marks(self.wanted.iter().take_while(|(mark, _)| *mark != Mark::Code).count());
         self.line.push_str("![");
-        escape::push_text(&mut self.line, &description.split_whitespace().collect::<Vec<_>>().join(" "), true);
+        escape::push_text(&mut self.line, &single_spaced(description), true);
         self.line.extend(["](", destination, ")"]);
     }
 
@@ -103,8 +98,13 @@ impl Inline {
     /// The text so far. The marks of elements that are still open go on in the next.
     pub fn take(&mut self) -> String {
         self.close_marks(0);
-        let line = mem::take(&mut self.line);
-        if self.emphases.is_empty() { line } else { emphasize(&line, mem::take(&mut self.emphases)) }
+        // The line keeps its room, which would otherwise grow anew for each block.
+        let text = match mem::take(&mut self.emphases) {
+            none if none.is_empty() => self.line.clone(),
+            emphases => emphasize(&self.line, emphases),
+        };
+        self.line.clear();
+        text
     }
 
     fn has(&self, test: impl Fn(&Mark) -> bool) -> bool {
@@ -164,6 +164,28 @@ impl Inline {
     }
 }
 
+/// The words with one space between each two, as most texts already have them.
+fn single_spaced(text: &str) -> Cow<'_, str> {
+    // How two spaces, and any other white space, begin in UTF-8. With no branch, many bytes are tested at once.
+    let may_be_gap = |byte: u8, next: u8| {
+        (byte < b' ')
+            | ((byte == b' ') & (next == b' '))
+            | ((byte == 0xC2) & (next <= 0xA0))
+            | ((byte == 0xE1) & (next == 0x9A))
+            | (((byte == 0xE2) | (byte == 0xE3)) & (next <= 0x81))
+    };
+    let text = text.trim();
+    let pairs = text.as_bytes().iter().zip(text.as_bytes().get(1..).unwrap_or_default());
+    if !pairs.fold(false, |found, (&byte, &next)| found | may_be_gap(byte, next)) {
+        return text.into();
+    }
+    let mut words = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        words.extend([if words.is_empty() { "" } else { " " }, word]);
+    }
+    words.into()
+}
+
 /// Adds the delimiters that CommonMark's flanking rules will read as they are meant. The other text stays plain.
 fn emphasize(line: &str, mut spans: Vec<(Range<usize>, &'static str)>) -> String {
     // Inner spans were closed first, and the sort is stable.
@@ -198,4 +220,16 @@ fn emphasize(line: &str, mut spans: Vec<(Range<usize>, &'static str)>) -> String
         }
     }
     out + &line[written..]
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_kind_of_white_space_becomes_one_space() {
+        for space in (char::MIN..=char::MAX).filter(|c| c.is_whitespace()) {
+            for text in [format!("a{space}b"), format!("a {space}b"), format!("{space}a b{space}")] {
+                assert_eq!(super::single_spaced(&text), "a b", "{space:?}");
+            }
+        }
+    }
 }

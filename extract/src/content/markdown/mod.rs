@@ -138,6 +138,9 @@ impl<'d> Writer<'_, 'd> {
             self.inline.line_break();
         } else if self.inline.len() > 0 {
             let text = self.inline.take();
+            if !text.contains('\n') && escape::block_marker(&text).is_none() {
+                return self.page.block([text]);
+            }
             let last = text.matches('\n').count();
             return self.page.block(text.split('\n').enumerate().map(|(index, line)| {
                 let (before, after) = escape::block_marker(line).map_or((line, ""), |at| line.split_at(at));

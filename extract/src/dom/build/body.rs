@@ -4,8 +4,8 @@ use super::foreign::Space;
 use super::stack::Open;
 use super::{Builder, Mode, Tag};
 use crate::dom::decode::{self, REPLACEMENT};
-use crate::dom::name::Name::{self, *};
 use crate::dom::tree::{Kind, Record, Span};
+use crate::name::Name::{self, *};
 
 impl<'a> Builder<'a> {
     #[inline]

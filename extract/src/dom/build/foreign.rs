@@ -2,7 +2,7 @@
 
 use super::stack::Open;
 use super::{Builder, Tag};
-use crate::dom::name::Name::*;
+use crate::name::Name::*;
 use crate::scanner::ends_foreign_content;
 use crate::text::keywords;
 

@@ -3,8 +3,8 @@
 use super::foreign::Space;
 use super::stack::Open;
 use super::{Builder, Tag};
-use crate::dom::name::Name;
 use crate::dom::tree::{Id, Kind, Place, Record};
+use crate::name::Name;
 
 /// The standard's bound on the blocks that one end tag is repaired across.
 const ADOPTIONS: usize = 8;

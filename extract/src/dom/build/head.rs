@@ -2,8 +2,8 @@
 
 use super::foreign::Space;
 use super::{Builder, Mode, Tag};
-use crate::dom::name::Name::*;
 use crate::dom::tree::Span;
+use crate::name::Name::*;
 
 impl<'a> Builder<'a> {
     pub(super) fn start_tag_before_body(&mut self, tag: &Tag<'a>) {

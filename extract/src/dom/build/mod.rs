@@ -19,9 +19,9 @@ use std::ops::Range;
 use self::foreign::Space;
 use self::stack::Stack;
 use super::decode::{self, REPLACEMENT};
-use super::name::Name;
 use super::tree::{DOCUMENT, Id, Kind, Place, Record, Span, Tree};
 use crate::limits::{self, Limit};
+use crate::name::Name;
 use crate::scanner::{self, Token, Tokenizer};
 
 /// With all that decoding and joining can add, a larger page might not fit the 32 bits of a [`Span`].

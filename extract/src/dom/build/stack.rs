@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use super::foreign::Space;
 use super::{Builder, Tag};
-use crate::dom::name::Name;
 use crate::dom::tree::{DOCUMENT, Id, Kind, Place, Record, Span};
+use crate::name::Name;
 
 #[derive(Clone, Copy)]
 pub(super) struct Open {

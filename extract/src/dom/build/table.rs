@@ -2,8 +2,8 @@
 
 use super::stack::Open;
 use super::{Builder, Mode, Tag};
-use crate::dom::name::Name::{self, *};
 use crate::dom::tree::Span;
+use crate::name::Name::{self, *};
 use crate::text::keywords;
 
 impl<'a> Builder<'a> {

@@ -4,7 +4,7 @@ use regex::RegexBuilder;
 
 use super::Operator::{self, *};
 use super::{Axis, Expression, Function, Needs, NodeTest, Predicate, Start, Step, Type, XPath};
-use crate::select::NameTest;
+use crate::select::{NameTest, regex_fault};
 
 /// Levels of parentheses, brackets and calls. Parsing and evaluation recurse for each.
 const NESTING: usize = 24;
@@ -275,12 +275,7 @@ fn regex_test(arguments: Vec<Expression>) -> Parsed<Expression> {
         [subject, Expression::Text(pattern), Expression::Text(flags)] => (subject, pattern, &**flags),
         _ => return Err("re:test() takes a value, a pattern in quotes and perhaps \"i\"".into()),
     };
-    let pattern = RegexBuilder::new(pattern).case_insensitive(flags.contains('i')).build().map_err(|error| {
-        let message = error.to_string();
-        format!(
-            "re:test() has a bad pattern: {}",
-            message.lines().last().unwrap_or_default().trim_start_matches("error: ")
-        )
-    })?;
+    let pattern = RegexBuilder::new(pattern).case_insensitive(flags.contains('i')).build();
+    let pattern = pattern.map_err(|error| format!("re:test() has a bad pattern: {}", regex_fault(&error)))?;
     Ok(Expression::Matches(subject.clone().into(), pattern))
 }

@@ -16,7 +16,7 @@ macro_rules! names {
                 match lowercase.as_bytes() { $(bytes::$variant => $variant,)* _ => Other }
             }
 
-            pub(super) fn as_str(self) -> &'static str {
+            pub fn as_str(self) -> &'static str {
                 match self { $($variant => $text,)* Other => "" }
             }
         }
@@ -46,55 +46,55 @@ names! {
 impl Name {
     pub const COUNT: usize = Other as usize + 1;
 
-    pub(super) fn is_heading(self) -> bool {
+    pub fn is_heading(self) -> bool {
         matches!(self, H1 | H2 | H3 | H4 | H5 | H6)
     }
 
     /// Blocks whose tags do no more than close a paragraph, and open or close the element.
-    pub(super) fn is_plain_block(self) -> bool {
+    pub fn is_plain_block(self) -> bool {
         matches!(self, Address | Article | Aside | Blockquote | Center | Details | Dialog | Dir | Div | Dl | Fieldset
             | Figcaption | Figure | Footer | Header | Hgroup | Main | Menu | Nav | Ol | Search | Section | Summary | Ul)
     }
 
     /// Elements that are reopened when a block closes them early.
-    pub(super) fn is_formatting(self) -> bool {
+    pub fn is_formatting(self) -> bool {
         matches!(self, A | B | Big | Code | Em | Font | I | Nobr | S | Small | Strike | Strong | Tt | U)
     }
 
-    pub(super) fn is_table_part(self) -> bool {
+    pub fn is_table_part(self) -> bool {
         matches!(self, Caption | Col | Colgroup | Tbody | Td | Tfoot | Th | Thead | Tr)
     }
 
     /// Parts of a table in which neither text nor other elements belong.
-    pub(super) fn holds_only_table_parts(self) -> bool {
+    pub fn holds_only_table_parts(self) -> bool {
         matches!(self, Table | Tbody | Tfoot | Thead | Tr)
     }
 
-    pub(super) fn belongs_in_head(self) -> bool {
+    pub fn belongs_in_head(self) -> bool {
         matches!(self, Base | Basefont | Bgsound | Link | Meta | Noframes | Script | Style | Template | Title)
     }
 
-    pub(super) fn is_void(self) -> bool {
+    pub fn is_void(self) -> bool {
         matches!(self, Area | Base | Basefont | Bgsound | Br | Col | Embed | Frame | Hr | Img | Input | Keygen | Link
             | Meta | Param | Source | Track | Wbr)
     }
 
     /// Elements whose text has no character references.
-    pub(super) fn holds_literal_text(self) -> bool {
+    pub fn holds_literal_text(self) -> bool {
         matches!(self, Iframe | Noembed | Noframes | Plaintext | Script | Style | Xmp)
     }
 
-    pub(super) fn has_implied_end(self) -> bool {
+    pub fn has_implied_end(self) -> bool {
         matches!(self, Dd | Dt | Li | Optgroup | Option | P | Rb | Rp | Rt | Rtc)
     }
 
     /// Elements that most end tags inside them cannot reach past.
-    pub(super) fn bounds_scope(self) -> bool {
+    pub fn bounds_scope(self) -> bool {
         matches!(self, Applet | Caption | Html | Marquee | Object | Select | Table | Td | Template | Th)
     }
 
     /// The standard's "special" elements, of those that can stay open. An inline element's end tag stops at them.
-    pub(super) fn is_special(self) -> bool {
+    pub fn is_special(self) -> bool {
         (self.is_plain_block() && !matches!(self, Dialog | Search))
             || self.is_heading() || self.is_table_part() || self.bounds_scope()
             || matches!(self, Body | Button | Dd | Dt | Form | Head | Li | Listing | Noscript | P | Plaintext | Pre)
