@@ -77,12 +77,9 @@ pub enum RenderError {
     TooLarge,
     #[error("rendering failed: {0}")]
     Crashed(String),
-    /// A script has thrown on this page.
+    /// The user's script or selector is at fault.
     #[error("{0}")]
     Script(String),
-    /// The user's script or selector is malformed, and would fail on any page.
-    #[error("{0}")]
-    Invalid(String),
     #[error("cannot start Chromium: {0}")]
     CannotStart(String),
 }

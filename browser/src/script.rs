@@ -33,7 +33,7 @@ pub async fn check(target: &Target, visit: &Visit) -> Result<Option<String>> {
         if let Some(selector) = selector.as_deref().map(Value::from)
             && attempt(&format!("document.querySelector({selector})")).await?.is_err()
         {
-            return Err(RenderError::Invalid(format!("cannot {purpose} {selector}; write a CSS selector")));
+            return Err(RenderError::Script(format!("cannot {purpose} {selector}; write a CSS selector")));
         }
     }
     let Some(script) = &visit.script else { return Ok(None) };
@@ -45,5 +45,5 @@ pub async fn check(target: &Target, visit: &Visit) -> Result<Option<String>> {
     let Err(Thrown { cause, line }) = attempt(&as_body).await? else { return Ok(Some(as_body)) };
     // What the script leaves open is noticed on the line that we add.
     let line = line.min(script.lines().count());
-    Err(RenderError::Invalid(format!("the page script is malformed at line {line}: {cause}")))
+    Err(RenderError::Script(format!("the page script is malformed at line {line}: {cause}")))
 }

@@ -173,7 +173,7 @@ fn a_page_script_gives_fields_and_a_screenshot_is_kept() {
 }
 
 #[test]
-fn a_mistyped_selector_or_page_script_pauses_the_crawl() {
+fn a_mistyped_selector_or_page_script_is_named() {
     let (site, user) = (Site::of([("/", app("app.innerHTML = '<p lang=en>yes</p>'"))]), with_browser());
     user.write("s.js", "const a = 1;\nreturn a +* 2;\n");
     let crawl = format!("crawl {} --name x --fresh --field p=p", site.url("/"));

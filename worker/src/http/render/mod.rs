@@ -74,7 +74,7 @@ impl Tools {
 fn failure_of(error: RenderError, max_body: usize) -> Failure {
     match error {
         RenderError::TooLarge => failure::too_large(max_body),
-        RenderError::CannotStart(_) | RenderError::Invalid(_) => Failure::new(FailureKind::Worker, error.to_string()),
+        RenderError::CannotStart(_) => Failure::new(FailureKind::Worker, error.to_string()),
         _ => Failure::new(FailureKind::Render, error.to_string()),
     }
 }
