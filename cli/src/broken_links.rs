@@ -8,7 +8,7 @@ use trawlnet_export::{BrokenLink, Placed, Table, Target};
 use trawlnet_proto::{Record, Run};
 use trawlnet_shared::{identity::Fingerprint, packed, traps};
 
-use crate::{client::Client, error::Result, follow::Pages, outputs::Outputs};
+use crate::{client::Client, error::Result, outputs::Outputs, pager::Pager};
 
 /// In memory at once.
 const FAILURES_PER_BATCH: usize = 100_000;
@@ -16,7 +16,7 @@ const FAILURES_PER_BATCH: usize = 100_000;
 /// Returns how many URLs failed.
 pub async fn write(client: &Client, run: &Run, target: Target) -> Result<(u64, Vec<Placed>)> {
     let (mut output, mut count) = (Outputs::one(target, &Table::of_broken_links())?, 0);
-    let mut records = Pages::of(client, run, false);
+    let mut records = Pager::of(client, run, false);
     while run.tally().failed() > 0 {
         let mut batch = Batch::default();
         while batch.failures.len() < FAILURES_PER_BATCH
@@ -28,8 +28,8 @@ pub async fn write(client: &Client, run: &Run, target: Target) -> Result<(u64, V
             break;
         }
         count += batch.failures.len() as u64;
-        while run.tally().redirects() > 0 && batch.add_redirects(Pages::of(client, run, false)).await? {}
-        let mut linking = Pages::of(client, run, true);
+        while run.tally().redirects() > 0 && batch.add_redirects(Pager::of(client, run, false)).await? {}
+        let mut linking = Pager::of(client, run, true);
         while let Some(page) = linking.next().await? {
             let dropped = &run.spec().frontier().dropped_parameters;
             let lines = page.iter().flat_map(|record| batch.lines_for(record, dropped)).collect();
@@ -55,7 +55,7 @@ impl Batch {
     }
 
     /// Returns whether it found any, each of which another may redirect to.
-    async fn add_redirects(&mut self, mut records: Pages<'_>) -> Result<bool> {
+    async fn add_redirects(&mut self, mut records: Pager<'_>) -> Result<bool> {
         let known = self.leading_to.len();
         while let Some(page) = records.next().await? {
             // A chain's records are in order, so from its end one pass takes it whole.

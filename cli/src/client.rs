@@ -101,13 +101,22 @@ impl Client {
     }
 
     pub async fn existing_run(&self, name: &str) -> Result<Run> {
-        self.latest_run(name).await?.ok_or_else(|| no_such_crawl(name))
+        match self.latest_run(name).await? {
+            Some(run) => Ok(run),
+            None => Err(self.lacks(name).await),
+        }
     }
 
     /// Those that have not been pruned, oldest first. There is at least one.
     pub async fn runs(&self, name: &str) -> Result<Vec<Run>> {
         let runs = self.status(StatusRequest { name: name.into(), every_run: true }).await?.runs;
-        if runs.is_empty() { Err(no_such_crawl(name)) } else { Ok(runs) }
+        if runs.is_empty() { Err(self.lacks(name).await) } else { Ok(runs) }
+    }
+
+    /// The error for a crawl that is not in this store.
+    pub async fn lacks(&self, name: &str) -> Error {
+        let runs = self.status(StatusRequest::default()).await.unwrap_or_default().runs;
+        no_such_crawl(name, runs.into_iter().map(|run| run.name).collect())
     }
 
     async fn persist<'s, T, F: Future<Output = std::result::Result<T, Status>>>(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use trawlnet_coordinator::{Database, Location, Service, StoreError};
 use trawlnet_proto::Dialer;
-use trawlnet_shared::spec::check_name;
+use trawlnet_shared::{spec::check_name, spelling};
 
 use crate::{
     client::Client,
@@ -15,6 +15,7 @@ use crate::{
 };
 
 const DEFAULT_FOLDER: &str = "trawlnet-data";
+const NAMES_LISTED: usize = 5;
 
 #[derive(Args)]
 #[command(next_help_heading = "Where")]
@@ -66,10 +67,9 @@ impl PlaceOptions {
 
     /// Either flag overrides both variables.
     fn db_and_coordinator(&self) -> (Option<String>, Option<String>) {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         match self.is_given() {
             true => (self.db.clone(), self.coordinator.clone()),
-            false => (variable("TRAWLNET_DB"), variable("TRAWLNET_COORDINATOR")),
+            false => (values::variable("TRAWLNET_DB"), values::variable("TRAWLNET_COORDINATOR")),
         }
     }
 
@@ -95,7 +95,10 @@ impl Place {
             Self::Cluster(client) => Ok(client),
             Self::Database(location) => open(location).await,
             Self::Folder if default_path(name).exists() => open(Location::Sqlite(default_path(name))).await,
-            Self::Folder => Err(no_such_crawl(name)),
+            Self::Folder => {
+                let names = default_files().filter_map(|path| path.file_stem()?.to_str().map(String::from));
+                Err(no_such_crawl(name, names.collect()))
+            }
         }
     }
 
@@ -105,9 +108,8 @@ impl Place {
             Self::Cluster(client) => Ok(vec![client]),
             Self::Database(location) => Ok(vec![open(location).await?]),
             Self::Folder => {
-                let files = std::fs::read_dir(DEFAULT_FOLDER).into_iter().flatten().flatten().map(|entry| entry.path());
                 let mut clients = Vec::new();
-                for path in files.filter(|path| path.extension().is_some_and(|extension| extension == "db")) {
+                for path in default_files() {
                     clients.extend(open(Location::Sqlite(path)).await.inspect_err(|error| tracing::warn!("{error}")));
                 }
                 Ok(clients)
@@ -120,10 +122,22 @@ pub fn default_path(name: &str) -> PathBuf {
     Path::new(DEFAULT_FOLDER).join(format!("{name}.db"))
 }
 
-pub fn no_such_crawl(name: &str) -> Error {
-    Error::Failed(format!(
-        "there is no crawl named {name} here; `trawlnet status` lists them, and --db or --coordinator looks elsewhere"
-    ))
+fn default_files() -> impl Iterator<Item = PathBuf> {
+    let files = std::fs::read_dir(DEFAULT_FOLDER).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "db"))
+}
+
+/// `others` are the crawls that there are.
+pub fn no_such_crawl(name: &str, mut others: Vec<String>) -> Error {
+    const ELSEWHERE: &str = "--db or --coordinator looks elsewhere";
+    others.sort_unstable();
+    let advice = match (spelling::nearest(name, others.iter().map(String::as_str)), others.len()) {
+        (Some(meant), _) => format!("; did you mean {meant}?"),
+        (None, 0) => format!("; {ELSEWHERE}"),
+        (None, 1..=NAMES_LISTED) => format!(", only {}; {ELSEWHERE}", others.join(", ")),
+        (None, count) => format!("; `trawlnet status` lists the {count} that there are, and {ELSEWHERE}"),
+    };
+    Error::Failed(format!("there is no crawl named {name} here{advice}"))
 }
 
 pub fn unusable(location: &Location, error: StoreError) -> Error {

@@ -12,8 +12,8 @@ use trawlnet_worker::Rereader;
 use crate::{
     client::Client,
     error::{Error, Result},
-    follow::Pages,
     machine::blocking,
+    pager::Pager,
 };
 
 pub struct Reextraction {
@@ -38,7 +38,7 @@ impl Reextraction {
 
     /// A page's record may come before its listing's, so this reads the run once beforehand.
     pub async fn gather_carried(&mut self, client: &Client, run: &Run) -> Result<()> {
-        let mut pages = Pages::needing(client, run, Needs { bodies: true, ..Needs::default() });
+        let mut pages = Pager::needing(client, run, Needs { bodies: true, ..Needs::default() });
         let mut redirects = HashMap::<Fingerprint, Fingerprint>::default();
         while self.carries
             && let Some(records) = pages.next().await?

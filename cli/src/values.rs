@@ -29,7 +29,12 @@ pub fn rate(text: &str) -> Parsed<Duration> {
         .ok_or_else(|| "write requests a second, like 50 or 0.5".into())
 }
 
-/// One that came from a file may end in a line break, and an empty variable is none.
+/// An empty one is not set.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// One that came from a file may end in a line break, and a blank one is none.
 pub fn token(text: Option<String>) -> Option<String> {
     text.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
 }
@@ -93,11 +98,8 @@ pub fn with_variables(mut text: &str) -> Parsed<String> {
     while let Some((before, name, after)) =
         text.split_once("${").and_then(|(before, rest)| rest.split_once('}').map(|(name, after)| (before, name, after)))
     {
-        let value = std::env::var(name).ok().filter(|value| !value.is_empty());
-        whole.extend([
-            before,
-            value.ok_or_else(|| format!("the variable {name} is not set; export it"))?.trim_end_matches(['\r', '\n']),
-        ]);
+        let value = variable(name).ok_or_else(|| format!("the variable {name} is not set; export it"))?;
+        whole.extend([before, value.trim_end_matches(['\r', '\n'])]);
         text = after;
     }
     Ok(whole + text)

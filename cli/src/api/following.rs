@@ -11,8 +11,8 @@ use crate::{
     broken_links,
     client::Client,
     error::{Error, Result},
-    follow::Records,
     outputs::Claim,
+    records::Records,
     submission::Submission,
     summary,
 };
@@ -75,6 +75,7 @@ async fn read(handle: &Handle, run: &Run, mut claim: Claim, reader: Reader, even
         (outputs, run) = records.copy_to(outputs, watch).await?;
         let pages = records.take().into_iter().map(|record| Page::new(record, objects.clone()).into_event());
         events.give(pages.chain([Event::Progress(Summary::of(run.clone(), workers))])).await;
+        handle.until_nearly_sent().await;
         if run.has_stopped() && records.has_all_of(&run) || handle.has_cancelled() && run.has_stopped() {
             break run;
         } else if run.tally().is_steered && run.tally().queued == 0 && run.tally().done_with < records.done_with() {

@@ -7,7 +7,10 @@ use std::sync::{
 
 use prost::Message;
 use serde_json::Value;
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::{
+    mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel},
+    watch,
+};
 use trawlnet_proto::{Action, Added, Addition, ChangeRequest, Run, SteerRequest};
 use trawlnet_shared::urls::{MAX_URL_BYTES, fetchable};
 use url::Url;
@@ -21,6 +24,8 @@ use crate::{
 
 const MAX_DATA_BYTES: usize = 64 << 10;
 const MAX_REQUEST_BYTES: usize = 2 << 20;
+/// No more pages are read while a request's worth is unsent, so only what is added for those in hand can come to this.
+const MAX_UNSENT_BYTES: usize = 128 << 20;
 
 /// Adds URLs to a crawl, pauses it and cancels it. Clones act on the same crawl.
 ///
@@ -50,6 +55,8 @@ pub struct Handle {
     is_steered: bool,
     has_cancelled: Arc<AtomicBool>,
     orders: UnboundedSender<Order>,
+    /// Of the additions among the orders, which it bounds.
+    unsent_bytes: watch::Sender<usize>,
 }
 
 /// How [`Handle::follow`] adds a URL.
@@ -71,12 +78,14 @@ pub(super) struct Steering {
     client: Arc<Client>,
     run: i64,
     orders: UnboundedReceiver<Order>,
+    unsent_bytes: watch::Sender<usize>,
 }
 
 impl Handle {
     pub(super) fn new(client: Arc<Client>, run: &Run) -> (Self, Steering) {
         let ((sender, orders), is_steered) = (unbounded_channel(), run.tally().is_steered);
-        let steering = Steering { client: client.clone(), run: run.id, orders };
+        let unsent_bytes = watch::Sender::new(0);
+        let steering = Steering { client: client.clone(), run: run.id, orders, unsent_bytes: unsent_bytes.clone() };
         (
             Self {
                 client,
@@ -85,6 +94,7 @@ impl Handle {
                 is_steered,
                 has_cancelled: Arc::default(),
                 orders: sender,
+                unsent_bytes,
             },
             steering,
         )
@@ -102,6 +112,9 @@ impl Handle {
 
     /// Adds a URL as if the page linked to it. On the page's own host it is fetched whatever the folder, even where
     /// no link is followed; elsewhere the scope decides. Returns false if it is no http or https URL.
+    ///
+    /// It does not wait. While 128 MiB of URLs and data have yet to reach the coordinator, it fails with
+    /// [`Error::Unavailable`].
     pub fn follow(&self, page: &Page, url: &str, how: Follow) -> Result<bool> {
         let url = Url::parse(page.url()).and_then(|base| base.join(url)).ok().and_then(fetchable);
         let Some(url) = url.filter(|url| url.as_str().len() <= MAX_URL_BYTES) else { return Ok(false) };
@@ -110,7 +123,14 @@ impl Handle {
             return Err(Error::Usage("`data` may have 64 KiB as JSON; pass a key to it instead".into()));
         }
         let added = Some(Added { url: url.into(), data, is_next: how.is_next });
-        self.orders.send(Order::Add(Addition { added, page: page.url().into(), depth: page.depth() })).ok();
+        let addition = Addition { added, page: page.url().into(), depth: page.depth() };
+        if *self.unsent_bytes.borrow() >= MAX_UNSENT_BYTES {
+            return Err(Error::Unavailable(
+                "128 MiB of followed URLs wait for the coordinator; follow fewer at once, or with less `data`".into(),
+            ));
+        }
+        self.unsent_bytes.send_modify(|bytes| *bytes += addition.encoded_len());
+        self.orders.send(Order::Add(addition)).ok();
         Ok(true)
     }
 
@@ -156,6 +176,11 @@ impl Handle {
         self.is_steered
     }
 
+    /// Keeps a reader from adding URLs faster than the coordinator takes them.
+    pub(super) async fn until_nearly_sent(&self) {
+        self.unsent_bytes.subscribe().wait_for(|&bytes| bytes <= MAX_REQUEST_BYTES).await.ok();
+    }
+
     pub(super) fn is_done_with(&self, count: u64) {
         self.orders.send(Order::DoneWith(count)).ok();
     }
@@ -177,7 +202,31 @@ impl Steering {
                 next = (bytes < MAX_REQUEST_BYTES).then(|| self.orders.try_recv().ok()).flatten();
             }
             self.client.steer(request).await?;
+            self.unsent_bytes.send_modify(|unsent| *unsent -= bytes);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+    use trawlnet_export::{Objects, Selection, Table};
+    use trawlnet_proto::{Dialer, Record, Spec};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn urls_that_no_coordinator_takes_hold_the_reader_back_and_are_then_refused() {
+        let away = format!("127.0.0.1:{}", trawlnet_testkit::free_port().unwrap());
+        let client = Client::remote(&away, &Dialer::new(None, None).unwrap()).unwrap();
+        let (handle, _steering) = Handle::new(client.into(), &Run::default());
+        let objects = Objects::new(&Table::of_records(&Spec::default(), &Selection::default()).unwrap());
+        let page = Page::new(Record { url: "http://a.test/".into(), ..Record::default() }, objects.into());
+        let how = Follow { data: Some("x".repeat(60_000).into()), is_next: false };
+        assert!(handle.until_nearly_sent().now_or_never().is_some());
+        let refusal = (0..MAX_UNSENT_BYTES / 59_000).find_map(|_| handle.follow(&page, "/a", how.clone()).err());
+        assert!(matches!(refusal, Some(Error::Unavailable(_))));
+        assert!(handle.until_nearly_sent().now_or_never().is_none());
     }
 }

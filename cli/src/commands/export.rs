@@ -6,11 +6,11 @@ use crate::{
     broken_links,
     client::Client,
     error::Result,
-    follow::write_records,
     history::{History, RunOptions},
     options::OutputOptions,
     outputs::Claim,
     place::PlaceOptions,
+    records::write_records,
     summary::{counted, if_unfinished},
     terminal::say,
 };

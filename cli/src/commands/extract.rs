@@ -6,11 +6,11 @@ use trawlnet_proto::{Extraction, Run, Spec, Tally};
 use crate::{
     broken_links,
     error::{Error, Result},
-    follow::Records,
     history::{History, RunOptions},
     options::{BodyOptions, KeepOptions, OutputOptions},
     outputs::Claim,
     place::PlaceOptions,
+    records::Records,
     reextraction::Reextraction,
     summary::{self, counted},
     terminal::say,

@@ -16,7 +16,7 @@ mod worker;
 
 use std::{ffi::OsString, path::PathBuf};
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::{
     error::{Error, Result},
@@ -66,10 +66,18 @@ pub fn crawl_definition() -> clap::Command {
     definition
 }
 
+/// Compose and systemd files leave a variable empty to say that it is not set.
+fn without_empty_variables(definition: clap::Command) -> clap::Command {
+    let is_empty = |flag: &Arg| flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    definition
+        .mut_args(|flag| if is_empty(&flag) { flag.env(None) } else { flag })
+        .mut_subcommands(without_empty_variables)
+}
+
 impl Command {
     /// With a project file, the arguments are read again with its flags among them.
     pub fn parse(mut arguments: Vec<OsString>) -> Result<Self> {
-        let mut definition = Arguments::command();
+        let mut definition = without_empty_variables(Arguments::command());
         let mut given = definition.try_get_matches_from_mut(&arguments).map_err(Error::of_arguments)?;
         let mut project = Project::default();
         if let Some((name, flags)) = given.subcommand()

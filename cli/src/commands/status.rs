@@ -6,7 +6,7 @@ use trawlnet_proto::StatusRequest;
 
 use crate::{
     error::Result,
-    place::{PlaceOptions, no_such_crawl},
+    place::PlaceOptions,
     standing::{Standing, crawls_of},
     summary,
     terminal::print,
@@ -31,17 +31,20 @@ pub struct Status {
 impl Status {
     pub async fn run(self) -> Result<()> {
         let place = self.place.resolve()?;
-        let (name, mut crawls) = (self.name.unwrap_or_default(), Vec::new());
-        for client in if name.is_empty() { place.clients().await? } else { vec![place.client(&name).await?] } {
-            crawls.extend(crawls_of(&client, StatusRequest { name: name.clone(), every_run: self.runs }).await?);
-        }
-        if !name.is_empty() {
-            let crawl = crawls.last().ok_or_else(|| no_such_crawl(&name))?;
+        let mut crawls = Vec::new();
+        if let Some(name) = self.name.filter(|name| !name.is_empty()) {
+            let client = place.client(&name).await?;
+            crawls = crawls_of(&client, StatusRequest { name: name.clone(), every_run: self.runs }).await?;
+            let Some(crawl) = crawls.last() else { return Err(client.lacks(&name).await) };
             if !self.runs {
                 return if self.json { print(crawl.to_json()) } else { print(crawl.in_words()) };
             }
+        } else {
+            for client in place.clients().await? {
+                crawls.extend(crawls_of(&client, StatusRequest::default()).await?);
+            }
+            crawls.sort_by(|one, other| one.run.name.cmp(&other.run.name));
         }
-        crawls.sort_by(|one, other| one.run.name.cmp(&other.run.name));
         if self.json { print(Value::from_iter(crawls.iter().map(Standing::to_json))) } else { print(table(&crawls)) }
     }
 }

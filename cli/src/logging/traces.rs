@@ -18,7 +18,10 @@ use trawlnet_proto::trace;
 use trawlnet_tls::{Check, Verifier};
 use url::Url;
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    values,
+};
 
 /// Room for the largest lease.
 const QUEUE: usize = 16_384;
@@ -39,7 +42,7 @@ impl Traces {
         let endpoint = format!("{}/v1/traces", url.as_str().trim_end_matches('/').trim_end_matches("/v1/traces"));
         let exporter = exporter(endpoint).map_err(|error| Error::Usage(format!("cannot use --otlp: {error}")))?;
         let batches = BatchConfigBuilder::default().with_max_queue_size(QUEUE).with_scheduled_delay(SEND_EVERY).build();
-        let service = std::env::var("OTEL_SERVICE_NAME").unwrap_or_else(|_| format!("trawlnet-{role}"));
+        let service = values::variable("OTEL_SERVICE_NAME").unwrap_or_else(|| format!("trawlnet-{role}"));
         let provider = SdkTracerProvider::builder()
             .with_span_processor(
                 BatchSpanProcessor::builder(Watched { exporter, is_down: false.into() })

@@ -22,7 +22,7 @@ use tokio_util::io::ReaderStream;
 use trawlnet_coordinator::Service;
 
 use super::{Refusal, api::as_json, promptly};
-use crate::{client::Client, error::Error, follow::write_records, options::OutputOptions, outputs::Claim};
+use crate::{client::Client, error::Error, options::OutputOptions, outputs::Claim, records::write_records};
 
 const FORMATS: [&str; 3] = ["jsonl", "csv", "parquet"];
 /// Being made, or waiting to be fetched.

@@ -111,3 +111,45 @@ fn completions_and_man_pages_have_the_flags() {
     assert!(user.read("man1/trawlnet-crawl.1").contains(r"max\-depth"));
     assert_eq!(user.ok("man").stdout.lines().find(|line| line.starts_with(".SH")), Some(".SH NAME"));
 }
+
+#[test]
+fn a_mistyped_name_gets_the_crawl_that_was_meant_or_those_that_there_are() {
+    let (site, user) = (Site::of([("/", Reply::leaf())]), User::new());
+    for place in ["", "--db crawl.db"] {
+        for name in ["shop", "docs"] {
+            user.ok(&format!("crawl {} --name {name} {place}", site.url("/")));
+        }
+        for line in ["status doc", "export doc", "delete doc", "prune doc --keep 1"] {
+            user.run(&format!("{line} {place}")).expect(1, "no crawl named doc here; did you mean docs?");
+        }
+        user.run(&format!("status manual {place}")).expect(1, "no crawl named manual here, only docs, shop;");
+    }
+}
+
+#[test]
+fn an_empty_variable_is_not_set() {
+    let (site, mut user) = (Site::of([("/", Reply::leaf())]), User::new());
+    let names = [
+        "TRAWLNET_BODIES",
+        "TRAWLNET_CHROMIUM",
+        "TRAWLNET_COORDINATOR",
+        "TRAWLNET_COORDINATOR_CA",
+        "TRAWLNET_DB",
+        "TRAWLNET_HEALTH",
+        "TRAWLNET_LOG_FILE",
+        "TRAWLNET_LOG_FORMAT",
+        "TRAWLNET_LOG_LEVEL",
+        "TRAWLNET_TABS",
+        "TRAWLNET_TLS_CERT",
+        "TRAWLNET_TLS_KEY",
+        "TRAWLNET_TOKEN",
+        "OTEL_EXPORTER_OTLP_ENDPOINT",
+    ];
+    user.environment.extend(names.map(|name| (name, String::new())));
+    let (_coordinator, address) = user.start_coordinator("--db cluster.db");
+    let _worker = user.start_worker(&format!("--coordinator {address}"));
+    for place in [String::new(), format!("--coordinator {address}")] {
+        assert_eq!(user.ok(&format!("crawl {} --follow none {place}", site.url("/"))).paths(), ["/"]);
+    }
+    user.run("coordinator").expect(2, "not provided: --db");
+}

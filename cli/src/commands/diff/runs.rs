@@ -11,8 +11,8 @@ use trawlnet_shared::identity::Fingerprint;
 use crate::{
     client::Client,
     error::{Error, Result},
-    follow::Pages,
     history::History,
+    pager::Pager,
     summary::if_unfinished,
     terminal::print,
 };
@@ -46,7 +46,7 @@ pub async fn compare<'r>(history: &'r History, from: Option<&Run>) -> Result<Com
         urls: HashMap::default(),
         unchanged: 0,
     };
-    let mut pages = Pages::of(client, run, false);
+    let mut pages = Pager::of(client, run, false);
     while let Some(records) = pages.next().await? {
         for record in records {
             let key = Fingerprint::of(&record.url);
@@ -98,7 +98,7 @@ fn verdict(record: &Record, change: Change, was_there: bool) -> Option<&'static 
 }
 
 async fn each_page(client: &Client, run: &Run, mut visit: impl FnMut(String)) -> Result<()> {
-    let mut pages = Pages::of(client, run, false);
+    let mut pages = Pager::of(client, run, false);
     while let Some(records) = pages.next().await? {
         records.into_iter().filter(Record::is_page).for_each(|page| visit(page.url));
     }

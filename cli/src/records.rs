@@ -12,6 +12,7 @@ use crate::{
     machine::blocking,
     options::RecordFilter,
     outputs::{Claim, Outputs},
+    pager::{self, Pager},
     reextraction::Reextraction,
     summary::counted,
     terminal::say,
@@ -21,7 +22,7 @@ use crate::{
 /// run it waits less, so that a short one is not held up.
 const POLL_EVERY: Duration = Duration::from_millis(20);
 
-/// Pages through a run's records, from the first.
+/// Copies a run's records, from the first, and keeps up with one that goes on.
 pub struct Records<'c> {
     client: &'c Client,
     request: ReadRecordsRequest,
@@ -45,14 +46,7 @@ pub struct Records<'c> {
 impl<'c> Records<'c> {
     /// With `wait`, `copy_to` waits a moment for a new record where there is none.
     pub fn new(client: &'c Client, run: &Run, needs: Needs, filter: RecordFilter, wait: bool) -> Self {
-        let request = ReadRecordsRequest {
-            run: run.id,
-            cursor: 0,
-            with_links: needs.links,
-            with_bodies: needs.bodies,
-            wait,
-            ..Default::default()
-        };
+        let request = ReadRecordsRequest { wait, ..pager::first_request(run, needs) };
         Self {
             client,
             request,
@@ -184,7 +178,7 @@ impl<'c> Records<'c> {
 
     /// A file's record may come before that of a page or style sheet that asks for it.
     async fn find_more_files(&mut self, run: &Run) -> Result<bool> {
-        let (mut pages, mut has_found) = (Pages::of(self.client, run, true), false);
+        let (mut pages, mut has_found) = (Pager::of(self.client, run, true), false);
         while let Some(page) = pages.next().await? {
             for record in &page {
                 has_found |= self.filter.note_files(record, &run.spec().frontier().dropped_parameters);
@@ -208,38 +202,6 @@ impl<'c> Records<'c> {
         let (outputs, mut rows) = outputs.write(rows, files).await?;
         self.passed_on.iter_mut().for_each(|passed_on| passed_on.append(&mut rows));
         Ok(outputs)
-    }
-}
-
-/// The records that the run had when it was last read, a page at a time.
-pub struct Pages<'c> {
-    client: &'c Client,
-    request: ReadRecordsRequest,
-    end: u64,
-}
-
-impl<'c> Pages<'c> {
-    pub fn of(client: &'c Client, run: &Run, with_links: bool) -> Self {
-        Self::needing(client, run, Needs { links: with_links, ..Needs::default() })
-    }
-
-    pub fn needing(client: &'c Client, run: &Run, needs: Needs) -> Self {
-        let request = ReadRecordsRequest {
-            run: run.id,
-            with_links: needs.links,
-            with_bodies: needs.bodies,
-            ..Default::default()
-        };
-        Self { client, request, end: run.tally().stored_bytes }
-    }
-
-    pub async fn next(&mut self) -> Result<Option<Vec<Record>>> {
-        if self.request.cursor >= self.end {
-            return Ok(None);
-        }
-        let reply = self.client.read_records(self.request).await?;
-        self.request.cursor = reply.cursor;
-        Ok(Some(reply.records).filter(|records| !records.is_empty()))
     }
 }
 
