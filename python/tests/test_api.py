@@ -189,6 +189,31 @@ def test_ctrl_c_raises_although_no_page_comes(site, temporary):
     assert (process.communicate(timeout=20)[0], temporary()) == ("raised\n", [])
 
 
+def test_a_run_in_a_daemon_thread_is_stopped_at_exit(site, temporary):
+    script = f"""
+import threading, trawlnet
+has_begun = threading.Event()
+job = trawlnet.Job({site(endless).url!r}, on_page=lambda _: has_begun.set())
+threading.Thread(target=lambda: print(trawlnet.run(job), flush=True), daemon=True).start()
+has_begun.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60, check=True)
+    assert (done.stdout, done.stderr, temporary()) == ("", "", [])
+
+
+def test_a_plain_run_does_not_load_asyncio(site):
+    script = f"import sys, trawlnet; trawlnet.run(trawlnet.Job({site({'/': ''}).url!r})); print(*sys.modules)"
+    assert "asyncio" not in subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60).split()
+
+
+def test_a_callback_may_follow_more_than_one_request_holds(site, place):
+    def on_page(page):
+        return {"size": len(page.data)} if page.data else [page.follow(f"/{n}", "x" * 60_000) for n in range(80)]
+
+    items = trawlnet.run(Job(site(lambda _: "").url, on_page=on_page), follow="none", **place)
+    assert items == [{"size": 60_000}] * 80
+
+
 def test_a_url_added_for_the_last_page_is_still_fetched(site, place):
     pages = site({"/": "", "/a": "", "/b": ""})
     crawl, seen = trawlnet.crawl(pages.url, follow="none", **place), []

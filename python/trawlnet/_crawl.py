@@ -1,9 +1,7 @@
 """`crawl` and `run`."""
 
-import atexit
 import collections
 import contextlib
-import weakref
 from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any, final
 
@@ -24,7 +22,6 @@ class Crawl:
         self._session = Session([job], Job())
         self._results: Iterator[Any] | None = None
         self._async_results: AsyncIterator[Any] | None = None
-        _open.add(self._session)
 
     @property
     def summary(self) -> Summary | None:
@@ -79,16 +76,6 @@ class Crawl:
         self.close()
 
 
-_open: weakref.WeakSet[Session] = weakref.WeakSet()
-
-
-@atexit.register
-def _close_all() -> None:
-    """Or their temporary stores would stay, and their runs go on in a cluster."""
-    for session in list(_open):
-        session.close()
-
-
 def crawl(urls: str | Iterable[str] = (), **options: Any) -> Crawl:
     """Crawls from these seeds, and gives each page as it comes, or what the callbacks make of it.
 
@@ -107,7 +94,11 @@ def run(jobs: Job | Iterable[Job], **options: Any) -> list[Any]:
         if not isinstance(job, Job):
             raise UsageError(f"`jobs` must be trawlnet.Job objects, not {type(job).__name__}")
     by_job: dict[int, list[Result]] = collections.defaultdict(list)
-    with contextlib.closing(Session(listed, Job((), **options)).results()) as results:
+    session = Session(listed, Job((), **options))
+    with contextlib.closing(session.results()) as results:
         for at, result in results:
             by_job[at].append(result)
+    if session.is_cut_off:
+        # Ends a daemon thread quietly, which would otherwise take some results for all.
+        raise SystemExit
     return [result for at in sorted(by_job) for result in by_job[at]]

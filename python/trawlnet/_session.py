@@ -1,31 +1,44 @@
 """From the news of some running jobs to their results, by way of their callbacks."""
 
-import asyncio
+import atexit
 import dataclasses
 import inspect
 import json
 import logging
-import threading
-from collections.abc import AsyncIterator, Awaitable, Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+import weakref
+from collections.abc import AsyncIterator, Generator, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._errors import UsageError
 from ._job import Job, as_json
 from ._results import Follow, Item, Page, Summary
 
+# asyncio is imported where it is needed, because it takes longer to load than a small crawl to run.
+if TYPE_CHECKING:
+    from ._side_loop import SideLoop
+
 Result = Page | Item
 _log = logging.getLogger("trawlnet")
-_END = object()
+_open: "weakref.WeakSet[Session]" = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """Or their temporary stores would stay, and their runs go on in a cluster."""
+    for session in list(_open):
+        session.is_cut_off = True
+        session.close()
 
 
 class Session:
     def __init__(self, jobs: Sequence[Job], common: Job) -> None:
         self._given, self._jobs = jobs, [job._under(common) for job in jobs]
-        self._is_closed = False
+        self._is_closed = self.is_cut_off = False
+        self._loop: SideLoop | None = None
         self.summaries: dict[int, Summary] = {}
         self.batch = _native.Batch([job._plan() for job in self._jobs])
+        _open.add(self)
 
     def close(self) -> None:
         self._is_closed = True
@@ -33,20 +46,24 @@ class Session:
 
     def results(self) -> Generator[tuple[int, Result], None, None]:
         """Each with its job's place. Async callbacks are run on a loop of their own."""
-        loop = _SideLoop()
         try:
             while (news := self._read()) is not None:
                 for at, page, answer in self._answers(*news):
                     if inspect.isawaitable(answer):
-                        answer = loop.wait_for(answer)
-                    for value in loop.iterate(answer) if inspect.isasyncgen(answer) else _values(answer):
+                        answer = self._side_loop().wait_for(answer)
+                    for value in self._side_loop().iterate(answer) if inspect.isasyncgen(answer) else _values(answer):
                         if (result := self._take(at, page, value)) is not None:
                             yield at, result
         finally:
-            loop.close()
+            loop, self._loop = self._loop, None
+            if loop:
+                loop.close()
             self.close()
 
     async def async_results(self) -> AsyncIterator[Result]:
+        import asyncio
+        from concurrent.futures import ThreadPoolExecutor
+
         # Not the loop's own few threads, which many crawls at once would keep from all other work.
         loop, reader = asyncio.get_running_loop(), ThreadPoolExecutor(1)
         try:
@@ -60,6 +77,12 @@ class Session:
         finally:
             reader.shutdown(wait=False)
             self.close()
+
+    def _side_loop(self) -> "SideLoop":
+        from ._side_loop import SideLoop
+
+        self._loop = self._loop or SideLoop()
+        return self._loop
 
     def _read(self) -> tuple[int, list[Page]] | None:
         """Waits a moment for pages. None once every job has ended."""
@@ -123,43 +146,3 @@ def _values(answer: Any) -> Iterable[Any]:
 async def _asynchronously(values: Iterable[Any]) -> AsyncIterator[Any]:
     for value in values:
         yield value
-
-
-class _SideLoop:
-    """An event loop on a thread of its own, since the caller's thread may be running one. It starts when first used."""
-
-    def __init__(self) -> None:
-        self._loop: asyncio.AbstractEventLoop | None = None
-        self._closed: Future[None] = Future()
-
-    def wait_for(self, work: Awaitable[Any]) -> Any:
-        async def finish() -> tuple[Any, BaseException | None]:
-            try:
-                return await work, None
-            except (SystemExit, KeyboardInterrupt) as error:
-                # These would end the loop, and leave the caller waiting.
-                return None, error
-
-        value, error = asyncio.run_coroutine_threadsafe(finish(), self._loop or self._start()).result()
-        if error:
-            raise error
-        return value
-
-    def iterate(self, values: AsyncIterator[Any]) -> Iterator[Any]:
-        while (value := self.wait_for(anext(values, _END))) is not _END:
-            yield value
-
-    def close(self) -> None:
-        """Cancels what still runs on it."""
-        self._closed.set_result(None)
-
-    def _start(self) -> asyncio.AbstractEventLoop:
-        started: Future[asyncio.AbstractEventLoop] = Future()
-
-        async def stay() -> None:
-            started.set_result(asyncio.get_running_loop())
-            await asyncio.wrap_future(self._closed)
-
-        threading.Thread(target=asyncio.run, args=(stay(),), daemon=True).start()
-        self._loop = started.result()
-        return self._loop
