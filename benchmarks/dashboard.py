@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""On PostgreSQL: how soon the dashboard shows a large run (`load`), and what watching costs a crawl (`cost`).
+"""On PostgreSQL: how soon the dashboard shows a large run (`load`), and what it costs a crawl to be watched (`cost`) or
+to trace to a collector that is down (`collector`).
 
-Needs PostgreSQL, and for `load` Chromium and playwright. `scripts/timings dashboard` builds the programs, and runs this.
+Needs PostgreSQL, Chromium and playwright. `scripts/timings dashboard` builds the programs, and runs this.
 """
 
 import argparse
@@ -17,6 +18,7 @@ import time
 import urllib.request
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
 from pathlib import Path
 
 from cluster import Cluster, cluster, isolate
@@ -52,18 +54,10 @@ def timed(job: Callable[[], object], wanted: object) -> float:
     return (time.perf_counter() - began) * 1000
 
 
-def look(servers: Cluster) -> None:
-    servers.ask("overview")
-    with servers.open("metrics") as answer:
-        expect(b"trawlnet_" in answer.read(), True)
-
-
-def cpu_ms_of_a_look(servers: Cluster) -> float:
-    pids, looks = [servers.database_pid, *servers.pids], 100
-    before = sum(map(tree_cpu_seconds, pids))
-    for _ in range(looks):
-        look(servers)
-    return (sum(map(tree_cpu_seconds, pids)) - before) * 1000 / looks
+@contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=os.getenv("TRAWLNET_CHROMIUM") or shutil.which("chromium"))
 
 
 def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int, browser: Browser) -> None:
@@ -97,8 +91,6 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int
         "`/api/why`": lambda: timed(lambda: servers.ask("why", crawl=state, url=url)["state"], "fetched"),
         "`trawlnet why`": lambda: timed(lambda: json.loads(subprocess.check_output(why))["state"], "fetched"),
     }
-    if state == "finished":
-        jobs["The servers' CPU for one overview and one scrape"] = lambda: cpu_ms_of_a_look(servers)
     for title, job in jobs.items():
         times = [job() for _ in range(SAMPLES)]
         print(f"| {title} | {state} | {statistics.median(times):.0f} | {max(times):.0f} |", flush=True)
@@ -110,70 +102,81 @@ def load(options: argparse.Namespace) -> None:
     with (
         web(options.bench, options.urls + SPARE_URLS) as port,
         cluster(options.trawlnet, options.urls, WORKERS) as servers,
-        sync_playwright() as playwright,
+        chromium() as browser,
     ):
-        browser = playwright.chromium.launch(executable_path=os.getenv("TRAWLNET_CHROMIUM") or shutil.which("chromium"))
         for state in ["finished", "running"]:
             look_at(state, options, servers, port, browser)
 
 
-def watch(servers: Cluster, ended: threading.Event) -> None:
+def scrape(servers: Cluster, ended: threading.Event) -> None:
     while not ended.wait(1):
-        look(servers)
+        with servers.open("metrics") as answer:
+            expect(b"trawlnet_" in answer.read(), True)
+
+
+@contextlib.contextmanager
+def watching(servers: Cluster) -> Iterator[None]:
+    """The browser shares the crawl's cores, which an operator's would not."""
+    with chromium() as browser, ThreadPoolExecutor() as threads:
+        tab, ended = browser.new_page(), threading.Event()
+        tab.goto(servers.url)
+        scraper = threads.submit(scrape, servers, ended)
+        try:
+            yield
+        finally:
+            ended.set()
+        scraper.result()
+        tab.wait_for_selector("#pages .page")
 
 
 def listed(options: argparse.Namespace, is_watched: bool, *flags: str) -> tuple[float, float]:
-    """Seconds, and the CPU seconds of PostgreSQL, the coordinator and the workers. trawlnet-bench audits the run."""
+    """Seconds, and the workers' CPU seconds. trawlnet-bench audits the run."""
     with (
         web(options.bench, options.urls) as port,
         cluster(options.trawlnet, options.urls, WORKERS, *flags) as servers,
-        ThreadPoolExecutor() as threads,
+        watching(servers) if is_watched else contextlib.nullcontext(),
     ):
         command = [options.bench, "run", "listed", "--json", f"--urls={options.urls}", f"--trawlnet={options.trawlnet}"]
-        pids, ended = [servers.database_pid, *servers.pids], threading.Event()
-        before = sum(map(tree_cpu_seconds, pids))
-        watcher = threads.submit(watch, servers, ended) if is_watched else None
-        try:
-            report = subprocess.check_output([*command, f"--coordinator={servers.url}", f"--web=127.0.0.1:{port}"])
-        finally:
-            ended.set()
-        if watcher:
-            watcher.result()
-        return json.loads(report)["seconds"], sum(map(tree_cpu_seconds, pids)) - before
+        report = subprocess.check_output([*command, f"--coordinator={servers.url}", f"--web=127.0.0.1:{port}"])
+        return json.loads(report)["seconds"], sum(map(tree_cpu_seconds, servers.pids[1:]))
+
+
+def compare(options: argparse.Namespace, title: str, variant: Callable[[], tuple[float, float]]) -> None:
+    """A machine's speed drifts by more than is looked for. The workers' CPU time drifts with it, so where their work is
+    the same, the time that a crawl takes for each of their seconds shows the loss alone."""
+    crawls = [lambda: listed(options, False), variant]
+    # Every other pair goes backwards, so that a drift favours neither.
+    pairs = [[crawl() for crawl in crawls[::way]][::way] for way in islice(cycle([1, -1]), options.repeat)]
+    print(f"| {options.urls:,} listed URLs | Plain | {title} | Loss (range) |\n| --- |{' ---: |' * 3}")
+    measures: dict[str, Callable[[float, float], float]] = {
+        "Seconds": lambda seconds, _: seconds,
+        "The workers' CPU seconds": lambda _, cpu: cpu,
+        "Seconds for each of those": lambda seconds, cpu: seconds / cpu,
+    }
+    for name, measure in measures.items():
+        figures = [(measure(*plain), measure(*other)) for plain, other in pairs]
+        medians = " | ".join(f"{statistics.median(column):.3g}" for column in zip(*figures, strict=True))
+        losses = [other / plain - 1 for plain, other in figures]
+        print(f"| {name} | {medians} | {statistics.median(losses):+.1%} ({min(losses):+.1%} to {max(losses):+.1%}) |")
 
 
 def cost(options: argparse.Namespace) -> None:
+    compare(options, "Watched", lambda: listed(options, True))
+
+
+def collector(options: argparse.Namespace) -> None:
     # A port that is bound and not listened on refuses every connection, and nothing else can take it.
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        variants: dict[str, Callable[[], tuple[float, float]]] = {
-            "Unwatched": lambda: listed(options, False),
-            "Overview and metrics each second": lambda: listed(options, True),
-            "Traces to a collector that is down": lambda: listed(
-                options, False, f"--otlp=http://127.0.0.1:{closed.getsockname()[1]}"
-            ),
-        }
-        runs: dict[str, list[tuple[float, float]]] = {title: [] for title in variants}
-        for turn in range(options.repeat):
-            # Every other round goes backwards, so that a drift in the machine's speed favours none.
-            for title in list(variants)[:: -1 if turn % 2 else 1]:
-                runs[title].append(variants[title]())
-    print(f"| {options.urls:,} listed URLs | s | Loss (range) | CPU s | Loss (range) |\n| --- |{' ---: |' * 4}")
-    for title, figures in runs.items():
-        cells = [title]
-        for ours, plain in zip(zip(*figures, strict=True), zip(*runs["Unwatched"], strict=True), strict=True):
-            losses = [one / other - 1 for one, other in zip(ours, plain, strict=True)]
-            loss = f"{statistics.median(losses):+.1%} ({min(losses):+.1%} to {max(losses):+.1%})"
-            cells += [f"{statistics.median(ours):.1f}", "" if title == "Unwatched" else loss]
-        print(f"| {' | '.join(cells)} |")
+        compare(options, "Traced", lambda: listed(options, False, f"--otlp=http://127.0.0.1:{closed.getsockname()[1]}"))
 
 
 def main() -> None:
-    cases = {"load": load, "cost": cost}
+    cases = {"load": load, "cost": cost, "collector": collector}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", choices=cases)
     parser.add_argument("--urls", type=int, default=1_000_000)
-    parser.add_argument("--repeat", type=int, default=3, help="rounds of `cost`, each of three crawls")
+    parser.add_argument("--repeat", type=int, default=3, help="pairs of crawls in `cost` and `collector`")
     parser.add_argument("--trawlnet", type=Path, required=True, help="the command")
     parser.add_argument("--bench", type=Path, help="trawlnet-bench [default: beside the command]")
     options = parser.parse_args()

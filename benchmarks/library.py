@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import trawlnet
 from harness import nginx, tree_cpu_seconds
 
 IN_FLIGHT = 64
@@ -37,6 +36,16 @@ def parse(page):
 
 for item in trawlnet.crawl(sys.argv[2:], per_domain=int(sys.argv[1]), on_page=parse, auto_follow=False):
     print(json.dumps(item))
+"""
+RUN = """
+import sys, time, trawlnet
+
+def milliseconds():
+    began = time.perf_counter()
+    assert [page.title for page in trawlnet.run([trawlnet.Job(sys.argv[1])])] == ["0-000"]
+    return (time.perf_counter() - began) * 1000
+
+print([milliseconds() for _ in range(10)])
 """
 # Pages of 7 KB. /7- links to /7-0 up to /7-9, and so on for three levels.
 SITE = """
@@ -102,11 +111,11 @@ def race(server: Server, ours: Entrant, theirs: Entrant, expected: list[str], re
     )
 
 
-def one_page_ms(server: Server) -> float:
-    began = time.perf_counter()
-    if [page.title for page in trawlnet.run([trawlnet.Job(f"{server.origin}/0-000")])] != ["0-000"]:
-        raise SystemExit("`run` did not give the page")
-    return (time.perf_counter() - began) * 1000
+def one_page_runs(server: Server) -> None:
+    command = [sys.executable, "-c", RUN, f"{server.origin}/0-000"]
+    processes = [json.loads(subprocess.check_output(command)) for _ in range(15)]
+    for which, times in [("first", [run[0] for run in processes]), ("later", [ms for run in processes for ms in run[1:]])]:
+        print(f"a {which} one-page run in a process: median {statistics.median(times):.1f} ms, worst {max(times):.1f}")
 
 
 def main() -> None:
@@ -133,8 +142,7 @@ def main() -> None:
             items = ({"name": f"Item {name}", "price": f"EUR {name}", "tags": ["a", name]} for name in names(trees))
             race(server, ours, theirs, sorted(map(json.dumps, items)), options.repeat)
         if "run" in options.cases:
-            first, *rest = (one_page_ms(server) for _ in range(51))
-            print(f"a one-page run: median {statistics.median(rest):.1f} ms, worst {max(rest):.1f}, first {first:.1f}")
+            one_page_runs(server)
 
 
 if __name__ == "__main__":
