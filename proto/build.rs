@@ -7,6 +7,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .bytes(".")
         .boxed(".trawlnet.v1.Record.leads")
         .boxed(".trawlnet.v1.Record.note")
+        .boxed(".trawlnet.v1.Record.body_place")
         .boxed(".trawlnet.v1.Answer.leads")
         .boxed(".trawlnet.v1.Record.version")
         .boxed(".trawlnet.v1.Record.provenance")

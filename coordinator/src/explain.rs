@@ -50,8 +50,7 @@ pub fn explain(run: &Run, url: &str, with_bodies: bool, store: &mut Store) -> Re
             ..Skip::default()
         });
     }
-    store.attach_notes(run.id, found.record.as_mut_slice())?;
-    memory::compare_carried(found.record.as_mut_slice(), store)?;
+    memory::attach_notes(run.id, found.record.as_mut_slice(), store)?;
     let known = store.crawl(&run.name)?.map(|crawl| store.known(&crawl, &[key])).transpose()?;
     if let Some(page) = known.and_then(|known| known.get(&key)?.page).filter(|page| page.run < run.id) {
         found.earlier = store.record_at(*page.place(), parts)?.map(|record| Record { fetched_at: page.at, ..record });

@@ -1,5 +1,10 @@
 //! Sitemaps and feeds.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::SeqCst},
+};
+
 use serde_json::{Value, json};
 
 use crate::support::{Cluster, Reply, Site, User, gzip};
@@ -139,6 +144,30 @@ fn a_sitemap_that_cannot_be_read_says_why_and_takes_no_page_s_place() {
         ["answered 404", "neither a sitemap", "too_large", "8 indexes"].iter().all(|cause| skipped.contains(cause)),
         "{skipped}"
     );
+}
+
+#[test]
+fn retry_reads_the_sitemaps_that_failed() {
+    let other = Site::of([("/far", Reply::leaf())]);
+    // Only a seed's own sitemap leads out of scope.
+    for (seed, found) in [("/", &["/", "/near"][..]), ("/index", &["/far", "/index", "/near"])] {
+        let (is_mended, far) = (Arc::new(AtomicBool::new(false)), other.url_at("other.test", "/far"));
+        let is_up = is_mended.clone();
+        let site = Site::serve(move |hit| match hit.path.as_str() {
+            "/index" => index(["/sitemap.xml"]),
+            "/sitemap.xml" if is_up.load(SeqCst) => urlset(["/near", far.as_str()]),
+            "/sitemap.xml" => Reply::status(500),
+            _ => Reply::leaf(),
+        });
+        let user = User::new();
+        let crawl = format!("crawl {} --name x --retries 0 --resolve other.test=127.0.0.1 --delay 0", site.url(seed));
+        assert_eq!(user.run(&crawl).expect(0, "unread_sitemap: 1").paths(), [seed]);
+        is_mended.store(true, SeqCst);
+        user.ok("retry x");
+        user.run(&crawl).expect(0, "run 1:");
+        assert_eq!(user.ok("export x").paths(), found);
+        assert!(!user.ok("export x --skipped").stdout.contains("unread_sitemap"));
+    }
 }
 
 #[test]

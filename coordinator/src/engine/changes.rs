@@ -24,7 +24,7 @@ impl Term {
                 result => result.map(|()| true)?,
             },
             Action::Cancel => run.state() == RunState::Cancelled,
-            Action::Retry => run.tally().failed() == 0,
+            Action::Retry => run.tally().failed() + run.tally().unread_sitemaps() == 0,
             _ => false,
         };
         let can_reopen = request.action() == Action::Retry && run.state() != RunState::Cancelled;

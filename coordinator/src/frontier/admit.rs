@@ -62,6 +62,8 @@ impl Frontier {
     }
 
     pub fn add_seeds(&mut self, seeds: AddSeedsRequest) {
+        self.changes.seen.reserve(seeds.seeds.len());
+        self.changes.enqueued.reserve(seeds.seeds.len());
         for Seed { url, is_bare, columns } in seeds.seeds {
             let crawled = trawlnet_shared::spec::as_crawled(&url, self.run.spec());
             let url = if crawled.len() == url.len() { url } else { crawled.into_owned() };

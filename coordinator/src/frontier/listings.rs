@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use trawlnet_proto::{Deferred, History, Leads, Listing, Note, Record, Scope};
+use foldhash::HashMap;
+use trawlnet_proto::{Deferred, History, Leads, Listing, Note, Record, Scope, Skip};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     packed, robots,
@@ -25,6 +26,9 @@ const MAX_WAVE: u64 = 10_000;
 const MAX_STEPS: u32 = 8;
 /// Sitemaps do not count as pages, so no page limit would end a trap of indexes.
 const MAX_INDEXES_IN_A_ROW: u32 = 1000;
+
+/// The standing of a sitemap that a seed lists. Any other's is a depth, from 1.
+const LISTED_BY_SEED: u32 = 0;
 
 /// Where entries come from.
 pub struct Lister<'a> {
@@ -95,8 +99,8 @@ impl Frontier {
         let offer = Offer { role, turn, history, ..Offer::new(url.into(), rank, Some(lister.url.into())) };
         // It is read once for each standing that could change what its entries lead to.
         let depth = self.run.spec().frontier().max_depth.map_or(1, |_| rank.depth());
-        let standing = if role == Role::SeedsSitemap { 0 } else { u64::from(depth) };
-        let key = page.as_sitemap(standing | u64::from(visit) << 32);
+        let standing = if role == Role::SeedsSitemap { LISTED_BY_SEED } else { depth };
+        let key = key_of_reading(page, standing, visit);
         let recall = self.seen.recall(key);
         self.consider(key, offer, recall);
     }
@@ -164,6 +168,25 @@ impl Frontier {
         self.skip_sitemap(Offer::new(url, rank, parent), &reason);
     }
 
+    /// Queues the unread sitemaps among these skips. A skip has no role, but `seen` shows whether a seed listed it.
+    pub(super) fn retry_sitemaps(&mut self, mut skips: Vec<(Fingerprint, Skip)>, store: &mut Store) -> Result<()> {
+        skips.retain(|(_, skip)| skip.reason == Reason::UnreadSitemap { cause: String::new() }.name());
+        let keys_if_given = |skip: &Skip| {
+            let page = Fingerprint::of(&skip.url);
+            (0..=MAX_STEPS).map(move |visit| key_of_reading(page, LISTED_BY_SEED, visit))
+        };
+        let keys = Vec::from_iter(skips.iter().flat_map(|(_, skip)| keys_if_given(skip)));
+        let seen: HashMap<_, _> = store.ranks(self.run.id, &keys)?.into_iter().collect();
+        for (key, skip) in skips {
+            let is_given = keys_if_given(&skip).any(|key| seen.contains_key(&key));
+            let role = if is_given { Role::SeedsSitemap } else { Role::Sitemap };
+            let history = Some(History { chain_length: 1, ..History::default() }.into());
+            let offer = self.unskip(key, skip);
+            self.enqueue(Offer { role, history, ..offer });
+        }
+        Ok(())
+    }
+
     /// It may be read more than once, so each skip takes a key of its own.
     fn skip_sitemap(&mut self, Offer { url, rank, parent, .. }: Offer, reason: &Reason) {
         self.tally().enqueued += 1;
@@ -218,4 +241,8 @@ impl Frontier {
             self.tally().scope_grew |= was_seen && self.boundary.judge(url) != verdict;
         }
     }
+}
+
+fn key_of_reading(sitemap: Fingerprint, standing: u32, visit: u32) -> Fingerprint {
+    sitemap.as_sitemap(u64::from(standing) | u64::from(visit) << 32)
 }

@@ -54,6 +54,8 @@ pub struct Frontier {
     unsure: Vec<(Fingerprint, Offer)>,
     remarks: Vec<notes::Pending>,
     review: Review,
+    /// How far a retry has looked through the skips. A new leader looks from the start.
+    retry_after_skip: Fingerprint,
     /// Loaded with the first URLs, by when what it needs has been made known.
     memory: Option<Memory>,
     is_memory_stale: bool,
@@ -73,6 +75,7 @@ impl Frontier {
             unsure: Vec::new(),
             remarks: Vec::new(),
             review: Review::default(),
+            retry_after_skip: Fingerprint::default(),
             memory: None,
             is_memory_stale: false,
             unlisted: Unlisted::default(),
@@ -84,6 +87,12 @@ impl Frontier {
     pub fn batch(&self) -> Option<(&Run, &Changes)> {
         debug_assert!(self.unsure.is_empty() && self.remarks.is_empty());
         self.is_dirty.then_some((&self.run, &self.changes))
+    }
+
+    /// Spares the batch growing to that size step by step.
+    pub fn expect_outcomes(&mut self, count: usize) {
+        self.changes.dequeued.reserve(count);
+        self.changes.records.reserve(count);
     }
 
     pub fn batch_is_full(&self) -> bool {
@@ -179,10 +188,10 @@ impl Frontier {
     }
 
     /// Ends a queued URL with this record, whose own place in the crawl is filled in here.
-    pub fn finish(&mut self, mut queued: Queued, record: Record, heard: Hearing, cookies_changed: bool) {
+    pub fn finish(&mut self, mut queued: Queued, mut record: Record, heard: Hearing, cookies_changed: bool) {
         let mut history = self.dequeue(&mut queued);
         let parent = queued.parent.as_deref().map(str::to_owned);
-        let mut record = Record { url: queued.url, depth: queued.rank.depth(), parent, ..record };
+        (record.url, record.depth, record.parent) = (queued.url, queued.rank.depth(), parent);
         if let Some(memory) = &self.memory {
             memory.judge(&mut record, heard, queued.past.as_deref(), std::mem::take(&mut history.failures));
         }
@@ -278,9 +287,9 @@ impl Frontier {
         let tally = self.tally();
         let position = tally.stored_bytes;
         tally.stored_bytes += 100 + prost::Message::encoded_len(&record) as u64 + elsewhere.min(MAX_BODY_BYTES);
-        let positions = position..tally.stored_bytes;
-        self.changes.sections.extend(self.unlisted.add(positions, &record.url));
-        self.changes.records.push((position, record));
+        let (positions, key) = (position..tally.stored_bytes, Fingerprint::of(&record.url));
+        self.changes.sections.extend(self.unlisted.add(positions, &key));
+        self.changes.records.push((position, key, record));
     }
 
     fn skip(&mut self, key: Fingerprint, mut url: String, depth: u32, parent: Option<&str>, reason: &Reason) {
@@ -292,8 +301,10 @@ impl Frontier {
         self.changes.skips.push((key, skip));
     }
 
-    fn unskip(&mut self, key: Fingerprint, skip: &Skip) {
-        tally::uncount(&mut self.tally().skips, skip.reason.clone());
+    /// Returns the offer that it came from.
+    fn unskip(&mut self, key: Fingerprint, skip: Skip) -> Offer {
+        tally::uncount(&mut self.tally().skips, skip.reason);
         self.changes.unskipped.push(key);
+        Offer::new(skip.url, Rank(skip.depth.cast_signed()), skip.parent.map(Into::into))
     }
 }

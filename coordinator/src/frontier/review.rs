@@ -9,9 +9,9 @@ use trawlnet_proto::Skip;
 use trawlnet_shared::{identity::Fingerprint, scope::Reason};
 
 use super::{Frontier, admit::Offer};
-use crate::store::{QueueKey, Queued, Rank, Result, Role, Store};
+use crate::store::{QueueKey, Queued, Result, Role, Store};
 
-const SKIPS_PER_STEP: usize = 10_000;
+pub const SKIPS_PER_STEP: usize = 10_000;
 /// Each one may bring a page's links into memory.
 const SHORTCUTS_PER_STEP: usize = 250;
 
@@ -108,8 +108,7 @@ impl Frontier {
     }
 
     fn judge_again(&mut self, key: Fingerprint, skip: Skip, role: Role) {
-        self.unskip(key, &skip);
-        let offer = Offer::new(skip.url, Rank(skip.depth.cast_signed()), skip.parent.map(Into::into));
+        let offer = self.unskip(key, skip);
         self.place(key, Offer { role, ..offer });
     }
 
@@ -124,8 +123,8 @@ impl Frontier {
         // A URL with neither a skip nor links to pass on is done with, unless it may be queued.
         let mut done: HashSet<_> = keys.iter().copied().filter(|_| self.run.tally().queued == 0).collect();
         for (key, skip) in store.skips_of(self.run.id, &keys)? {
-            self.unskip(key, &skip);
-            self.place(key, Offer::new(skip.url, shortcuts[&key].rank, shortcuts[&key].parent.clone()));
+            let url = self.unskip(key, skip).url;
+            self.place(key, Offer::new(url, shortcuts[&key].rank, shortcuts[&key].parent.clone()));
             done.insert(key);
         }
         for page in store.replayable_records(&self.run, &keys)? {

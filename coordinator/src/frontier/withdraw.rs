@@ -1,10 +1,11 @@
 //! `retry`: failed records are taken back and their URLs queued again, so each still ends with one.
+//! Sitemaps that could not be read are queued again too.
 
 use foldhash::HashMap;
 use trawlnet_proto::{History, Record};
 use trawlnet_shared::identity::Fingerprint;
 
-use super::{Frontier, admit::Offer, tally::Counts};
+use super::{Frontier, admit::Offer, review::SKIPS_PER_STEP, tally::Counts};
 use crate::store::{Rank, Result, Role, Store};
 
 /// Of positions. It bounds both the rows read and the rows changed in one step.
@@ -12,9 +13,11 @@ pub const STEP_BYTES: u64 = 8 << 20;
 
 impl Frontier {
     pub fn begin_retry(&mut self) {
+        self.retry_after_skip = Fingerprint::default();
         let tally = self.tally();
         tally.is_steered = false;
-        (tally.retry_from, tally.retry_until, tally.is_out_of_time) = (0, tally.stored_bytes, false);
+        // A run without a record may have sitemaps to retry.
+        (tally.retry_from, tally.retry_until, tally.is_out_of_time) = (0, tally.stored_bytes.max(1), false);
     }
 
     pub fn is_withdrawing(&self) -> bool {
@@ -24,6 +27,15 @@ impl Frontier {
     /// Takes one bounded step. Call it between batches.
     pub fn withdraw_failures(&mut self, store: &mut Store) -> Result<()> {
         let (from, until) = (self.run.tally().retry_from, self.run.tally().retry_until);
+        if from == 0 && self.run.tally().unread_sitemaps() > 0 {
+            let skips = store.skips_after(self.run.id, self.retry_after_skip, SKIPS_PER_STEP)?;
+            let more_after = skips.get(SKIPS_PER_STEP - 1).map(|&(last, _)| last);
+            self.retry_sitemaps(skips, store)?;
+            if let Some(last) = more_after {
+                (self.retry_after_skip, self.is_dirty) = (last, true);
+                return Ok(());
+            }
+        }
         let failed = store.failed_records(self.run.id, from..until.min(from + STEP_BYTES))?;
         self.tally().retry_from = from + STEP_BYTES;
         let keys: Vec<_> = failed.iter().map(|(_, record)| Fingerprint::of(&record.url)).collect();

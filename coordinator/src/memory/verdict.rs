@@ -6,7 +6,7 @@ use trawlnet_proto::{Answer, Attempt, Change, Provenance, Record, Reuse, RunStat
 use trawlnet_shared::identity::Fingerprint;
 
 use super::Memory;
-use crate::store::{Past, Result, Store};
+use crate::store::{Past, Result, RunId, Store};
 
 /// What an answer says of itself, beside what goes into its record.
 #[derive(Default)]
@@ -48,8 +48,16 @@ pub fn restore(answer: &mut Answer, original: Record) {
     };
 }
 
+/// Gives the run's records their notes, and the `change` that follows from those.
+pub fn attach_notes(run: RunId, records: &mut [Record], store: &mut Store) -> Result<()> {
+    let keys = Vec::from_iter(records.iter().map(|record| Fingerprint::of(&record.url)));
+    let mut notes = store.notes(run, &keys)?;
+    records.iter_mut().zip(keys).for_each(|(record, key)| record.note = notes.remove(&key).map(Box::new));
+    compare_carried(records, store)
+}
+
 /// What a listing gives to a page may come after the page's record, so it is compared as the record is read.
-pub fn compare_carried(records: &mut [Record], store: &mut Store) -> Result<()> {
+fn compare_carried(records: &mut [Record], store: &mut Store) -> Result<()> {
     let mut by_run = BTreeMap::<_, Vec<_>>::new();
     for record in records.iter_mut().filter(|record| record.change() == Change::Unchanged) {
         if record.note.as_ref().is_some_and(|note| note.carried.is_some()) {

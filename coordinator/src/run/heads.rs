@@ -93,8 +93,9 @@ impl Heads {
 
     /// A URL that was handed out has left the queue.
     pub fn dequeued(&mut self, queued: &Queued) {
-        self.heads.entry(queued.key.domain).and_modify(|head| head.bytes -= queued.size());
-        self.touch(queued.key.domain);
+        if let Some(head) = self.touch(queued.key.domain) {
+            head.bytes -= queued.size();
+        }
     }
 
     pub fn has_work(&self) -> bool {
@@ -106,6 +107,7 @@ impl Heads {
         self.sweep(store, now)?;
         let wanted = self.plan_refills(now);
         let mut rows = store.queue_heads(self.run, &wanted)?.into_iter().peekable();
+        self.supply.urls.reserve(rows.len());
         for (after, limit) in wanted {
             let head = self.heads.get_mut(&after.domain).expect("it was just planned");
             let (mut found, mut kept) = (0, 0);
@@ -183,10 +185,12 @@ impl Heads {
         self.heads.get_mut(&domain)
     }
 
-    fn touch(&mut self, domain: DomainKey) {
-        if self.heads.get_mut(&domain).is_some_and(|head| !std::mem::replace(&mut head.is_touched, true)) {
+    fn touch(&mut self, domain: DomainKey) -> Option<&mut Head> {
+        let head = self.heads.get_mut(&domain)?;
+        if !std::mem::replace(&mut head.is_touched, true) {
             self.touched.push(domain);
         }
+        Some(head)
     }
 
     fn max_domains(&self) -> usize {

@@ -35,7 +35,8 @@ impl LiveRun {
             return self.frontier.fall_back_to_http(queued, failure);
         }
         let heard = result.as_ref().map(Hearing::of).unwrap_or_default();
-        let record = Record { fetched_at, ..Record::of(result) };
+        let mut record = Record::of(result);
+        record.fetched_at = fetched_at;
         if let Some(sitemaps) = sitemaps.filter(|_| stands_for_its_site(&queued, &record)) {
             self.frontier.offer_sitemaps(&queued.url, queued.rank, &sitemaps);
         }
@@ -74,6 +75,7 @@ fn sitemap_end(result: Response, cookies_changed: bool) -> SitemapEnd {
         Ok(Answer { redirect: Some(target), .. }) => SitemapEnd::Moved { target, cookies_changed },
         Ok(Answer { leads: Some(leads), .. }) => SitemapEnd::Read(leads),
         Ok(Answer { status: 200..300, .. }) => SitemapEnd::Absent("it is neither a sitemap nor a feed".into()),
+        Ok(answer) if answer.is_transient() => SitemapEnd::Unread(format!("it answered {}", answer.status)),
         Ok(answer) => SitemapEnd::Absent(format!("it answered {}", answer.status)),
         Err(failure) if failure.unreached => SitemapEnd::Absent(failure.to_string()),
         Err(failure) => SitemapEnd::Unread(failure.to_string()),

@@ -34,6 +34,7 @@ impl LiveRun {
             Errand::Robots(_) => None,
         });
         self.frontier.apply_shortcuts(pages, step.store)?;
+        self.frontier.expect_outcomes(self.inbox.len());
         while !self.frontier.batch_is_full() {
             self.restore_next(step.store)?;
             let Some(fetched) = self.inbox.pop_front() else { break };
@@ -139,7 +140,7 @@ impl LiveRun {
                 self.request_robots(RobotsRequest { url, redirects: request.redirects + 1, ..request }, step);
             }
             _ => {
-                let file = if (200..300).contains(&answer.status) { answer.body } else { Bytes::new() };
+                let file = if answer.is_success() { answer.body } else { Bytes::new() };
                 let robots = RobotsFile { origin: request.origin, fetched_at: step.now_ms, file };
                 self.gate.fetched(&robots);
                 self.frontier.changes().robots.insert(robots.origin.clone(), robots);

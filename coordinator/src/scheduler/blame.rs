@@ -5,12 +5,9 @@
 use std::time::{Duration, Instant};
 
 use trawlnet_proto::{Outcome, outcome};
-use trawlnet_shared::{
-    proxies::{Finding, Sign},
-    spec::MAX_DURATION,
-};
+use trawlnet_shared::proxies::{Finding, Sign};
 
-use super::{Errand, Scheduler, Ticket, WorkerId};
+use super::{Errand, Scheduler, Ticket, WorkerId, domain::timing_of};
 
 /// For one ticket, on the ground that another worker might do better.
 const MAX_SECOND_OPINIONS: u8 = 5;
@@ -23,10 +20,10 @@ impl Scheduler {
     pub(super) fn is_proxy_to_blame(&mut self, ticket: &mut Ticket, outcome: &Outcome, now: Instant) -> bool {
         let finding = match ticket.proxy.zip(self.runs.get_mut(&ticket.run)) {
             Some((at, share)) => {
-                let span = |micros| Duration::from_micros(micros).min(MAX_DURATION);
-                share.proxies.sent(at, ticket.domain, now.checked_sub(span(outcome.sent_ago_us)).unwrap_or(now));
+                let (started, took) = timing_of(outcome, now);
+                share.proxies.sent(at, ticket.domain, started);
                 let status = outcome.answer().map_or(0, |answer| answer.status);
-                share.proxies.judge(at, Sign::of(outcome.failure().map_or(Ok(status), Err)), span(outcome.took_us), now)
+                share.proxies.judge(at, Sign::of(outcome.failure().map_or(Ok(status), Err)), took, now)
             }
             None if outcome.proxy_is_in_doubt => Finding::Doubtful,
             None => Finding::Stands,

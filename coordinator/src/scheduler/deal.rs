@@ -123,7 +123,7 @@ impl Scheduler {
             // Topping up at a low-water mark keeps grants few, but no slot may wait for it.
             let is_low = lease.tasks * 4 <= target * 3 || lease.tasks < lease.slots;
             let room = if is_low && lease.state == LeaseState::Open { target.saturating_sub(lease.tasks) } else { 0 };
-            let (worker, mut tasks) = (lease.worker, Vec::new());
+            let (worker, mut tasks) = (lease.worker, Vec::with_capacity(room as usize));
             while tasks.len() < room as usize
                 && let Some(ticket) = domain.pop(&mut self.runs, now)
             {

@@ -98,8 +98,7 @@ impl Domain {
     }
 
     pub fn note_outcome(&mut self, outcome: &Outcome, now: Instant) {
-        let span = |micros| Duration::from_micros(micros).min(MAX_DURATION);
-        let (started, took) = (now.checked_sub(span(outcome.sent_ago_us)).unwrap_or(now), span(outcome.took_us));
+        let (started, took) = timing_of(outcome, now);
         if let Some(outcome::Result::Answer(_)) = outcome.result {
             (self.failures, self.backoffs) = (0, 0);
             if self.whereabouts == Whereabouts::Unknown {
@@ -120,6 +119,10 @@ impl Domain {
 
     pub fn slots_while_recovering(&self) -> u32 {
         self.recovery.map_or(u32::MAX, |answers| 2u32.saturating_pow(answers / ANSWERS_TO_RECOVER))
+    }
+
+    pub fn is_recovering(&self, lane: &Lane, runs: &Runs) -> bool {
+        self.slots_while_recovering() < lane.slots(&runs[&lane.run])
     }
 
     /// The earliest start of the next request.
@@ -151,4 +154,10 @@ impl Domain {
             None => SLOT,
         }
     }
+}
+
+/// When its request was sent, and how long it took.
+pub fn timing_of(outcome: &Outcome, now: Instant) -> (Instant, Duration) {
+    let span = |micros| Duration::from_micros(micros).min(MAX_DURATION);
+    (now.checked_sub(span(outcome.sent_ago_us)).unwrap_or(now), span(outcome.took_us))
 }

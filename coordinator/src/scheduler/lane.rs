@@ -99,14 +99,15 @@ impl Lane {
         } else {
             Some(share.proxies.take(queue.front()?.domain, now)?)
         };
-        let ticket = queue.pop_front()?;
+        let mut ticket = queue.pop_front()?;
         share.unreserved -= u64::from(!ticket.is_reserved);
         share.granted += 1;
         if !self.is_cache {
             share.count_request(now);
         }
         self.granted += 1;
-        Some(Ticket { is_reserved: true, proxy, ..ticket })
+        (ticket.is_reserved, ticket.proxy) = (true, proxy);
+        Some(ticket)
     }
 
     /// Without those that are backing off.

@@ -24,7 +24,7 @@ mod ticket;
 mod traces;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque, hash_map::Entry},
     net::IpAddr,
     time::{Duration, Instant},
 };
@@ -218,8 +218,10 @@ impl Scheduler {
     }
 
     fn take(&mut self, worker: WorkerId, task: u64) -> Option<Ticket> {
-        self.granted.get(&task).filter(|(holder, _)| *holder == worker)?;
-        let (_, mut ticket) = self.granted.remove(&task)?;
+        let (_, mut ticket) = match self.granted.entry(task) {
+            Entry::Occupied(granted) if granted.get().0 == worker => granted.remove(),
+            _ => return None,
+        };
         self.quarantine.let_go(&mut ticket);
         self.runs.entry(ticket.run).and_modify(|share| share.take_back(&ticket));
         let domain = self.touch(ticket.domain);

@@ -65,10 +65,7 @@ impl Scheduler {
                 if domain.outcomes.per_second > 0.0 && !lane.is_cache {
                     census.busiest.enter((domain.outcomes.per_second * 1000.0) as u64, key);
                 }
-                if is_held
-                    || domain.has_crawl_delay(lane)
-                    || domain.slots_while_recovering() < lane.slots(&self.runs[&lane.run])
-                {
+                if is_held || domain.has_crawl_delay(lane) || domain.is_recovering(lane, &self.runs) {
                     census.throttled.enter(u64::from(is_held) << 32 | in_hand, key);
                 }
             }
@@ -114,7 +111,7 @@ impl Scheduler {
             delay_us: if shows_delay { domain.delay.as_micros() as u64 } else { 0 },
             is_crawl_delay: domain.has_crawl_delay(lane),
             slots,
-            is_recovering: domain.slots_while_recovering() < lane.slots(&self.runs[&run]),
+            is_recovering: domain.is_recovering(lane, &self.runs),
             held_for_ms: domain.hold.map_or(0, |until| until.saturating_duration_since(now).as_millis() as u64),
             is_unreachable: domain.backoffs > 0,
         })

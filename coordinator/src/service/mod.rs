@@ -66,7 +66,7 @@ impl Service {
         self.read(move |store| {
             let (run, mut records) = (existing_run(store, run)?, store.latest_records(run, count)?);
             if run.tally().has_notes {
-                store.attach_notes(run.id, &mut records)?;
+                memory::attach_notes(run.id, &mut records, store)?;
             }
             Ok(records)
         })
@@ -115,8 +115,7 @@ impl Service {
                 if request.wait && awaits_listings && latest.state() == RunState::Running {
                     (records, cursor) = (Vec::new(), request.cursor);
                 } else if tally.has_notes {
-                    store.attach_notes(run.id, &mut records)?;
-                    memory::compare_carried(&mut records, store)?;
+                    memory::attach_notes(run.id, &mut records, store)?;
                 }
             }
             let sitemaps = request.sitemaps_read.filter(|&read| read < run.tally().sitemaps_kept);
@@ -217,8 +216,7 @@ impl Control for Service {
         let (name, is_deletion) = (request.name.clone(), request.action() == Action::Delete);
         let doomed =
             self.read(move |store| Ok(if is_deletion { store.runs_named(&name)? } else { Vec::new() })).await?;
-        let folders = doomed.iter().map(|run| &run.spec().bucket).filter(|bucket| !bucket.is_empty());
-        let buckets = folders.map(|url| Bucket::open(url)).collect::<Result<Vec<_>, _>>().map_err(bucket_failed)?;
+        let buckets = open_buckets(&doomed)?;
         let run = match self.engine {
             Some(_) => self.ask_engine(|reply| Event::Change(request, reply)).await?,
             None => self.mail(request).await?,
@@ -281,10 +279,7 @@ impl Control for Service {
         }
         let pruning = self.read(move |store| {
             let runs = store.runs_named(&name)?;
-            runs.iter()
-                .filter(|run| !run.spec().bucket.is_empty())
-                .try_for_each(|run| Bucket::open(&run.spec().bucket).map(drop))
-                .map_err(bucket_failed)?;
+            open_buckets(&runs)?;
             Ok(store.prune(runs, keep as usize)?)
         });
         let pruned = pruning.await?;
@@ -310,6 +305,12 @@ pub(crate) async fn restore_bodies(records: &mut [Record]) -> Result<(), Status>
 
 fn existing_run(store: &mut Store, id: RunId) -> Result<Run, Status> {
     store.run(id)?.filter(|run| run.state() != RunState::Pruned).ok_or_else(no_such_run)
+}
+
+/// Call it before deleting anything, so that a bucket that cannot be opened stops that.
+fn open_buckets(runs: &[Run]) -> Result<Vec<Bucket>, Status> {
+    let folders = runs.iter().map(|run| &run.spec().bucket).filter(|bucket| !bucket.is_empty());
+    folders.map(|url| Bucket::open(url).map_err(bucket_failed)).collect()
 }
 
 fn bucket_failed(error: BucketError) -> Status {

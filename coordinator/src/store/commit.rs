@@ -1,5 +1,7 @@
 //! Everything that writes.
 
+use std::ops::Range;
+
 use prost::Message;
 use trawlnet_proto::{Record, Run};
 use trawlnet_shared::identity::Fingerprint;
@@ -137,18 +139,18 @@ impl Store {
     }
 
     fn apply_outcomes(&mut self, run: RunId, changes: &Changes) -> Result<()> {
-        let derive = |record: &Record| {
-            let messages = [
-                encoded(&record.version),
-                encoded(&record.provenance),
-                encoded(&record.body_place),
-                encoded(&record.leads),
-            ];
-            (Fingerprint::of(&record.url), messages)
-        };
-        let derived: Vec<_> = changes.records.iter().map(|(_, record)| derive(record)).collect();
-        let rows = changes.records.iter().zip(&derived);
-        let rows = rows.map(|((position, record), (key, encoded))| page_row(*position, key, record, encoded));
+        let mut buffer = Vec::new();
+        let spans = Vec::from_iter(changes.records.iter().map(|(.., record)| {
+            [
+                append(&record.version, &mut buffer),
+                append(&record.provenance, &mut buffer),
+                append(&record.body_place, &mut buffer),
+                append(&record.leads, &mut buffer),
+            ]
+        }));
+        let rows = changes.records.iter().zip(spans).map(|((position, key, record), spans)| {
+            page_row(*position, key, record, spans.map(|span| span.map(|span| &buffer[span])))
+        });
         let table = format!("pages_{run}");
         self.delete_each(&table, "position = $1", changes.withdrawn.iter().map(|&position| row![position]))?;
         self.insert(&format!("{table} ({PAGE})"), rows)?;
@@ -198,8 +200,11 @@ impl Store {
     }
 }
 
-fn encoded(message: &Option<impl Message>) -> Option<Vec<u8>> {
-    message.as_ref().map(Message::encode_to_vec)
+/// Encodes the message, if there is one, and says where in the buffer it lies.
+fn append(message: &Option<impl Message>, buffer: &mut Vec<u8>) -> Option<Range<usize>> {
+    let start = buffer.len();
+    message.as_ref()?.encode(buffer).expect("a vector grows");
+    Some(start..buffer.len())
 }
 
 /// Named, because a migrated table has them in another order.
@@ -210,7 +215,7 @@ fn page_row<'r>(
     position: u64,
     key: &'r Fingerprint,
     record: &'r Record,
-    [version, provenance, body_place, leads]: &'r [Option<Vec<u8>>; 4],
+    [version, provenance, body_place, leads]: [Option<&'r [u8]>; 4],
 ) -> [Value<'r>; 24] {
     let unless_empty = |bytes: &'r [u8]| Some(bytes).filter(|bytes| !bytes.is_empty());
     row![
@@ -231,10 +236,10 @@ fn page_row<'r>(
         record.fields.as_ref(),
         record.change,
         record.is_dropped.then_some(true),
-        version.as_deref(),
-        provenance.as_deref(),
-        body_place.as_deref(),
-        leads.as_deref(),
+        version,
+        provenance,
+        body_place,
+        leads,
         unless_empty(&record.links),
         unless_empty(&record.extras),
         unless_empty(&record.body),

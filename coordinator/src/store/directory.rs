@@ -24,10 +24,10 @@ pub struct Unlisted(Section);
 
 impl Unlisted {
     /// Takes a record's positions. Returns a section once it is full.
-    pub fn add(&mut self, record: Range<u64>, url: &str) -> Option<Section> {
+    pub fn add(&mut self, record: Range<u64>, key: &Fingerprint) -> Option<Section> {
         let (positions, tails) = &mut self.0;
         *positions = if tails.is_empty() { record.start } else { positions.start }..record.end;
-        tails.extend(tail_of(&Fingerprint::of(url)));
+        tails.extend(tail_of(key));
         (tails.len() == RECORDS_PER_SECTION * TAIL_BYTES).then(|| std::mem::take(&mut self.0))
     }
 }

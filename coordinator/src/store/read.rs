@@ -15,6 +15,7 @@ use super::{
 };
 
 const RUN: &str = "SELECT id, name, number, state, started_at, ended_at, tally, spec FROM runs";
+pub const IS_LATEST: &str = "number = (SELECT max(number) FROM runs AS same WHERE same.name = runs.name)";
 const QUEUED: &str = "domain, sequence, rank, url, parent, history, role";
 const SKIP: &str = "fingerprint, depth, reason, detail, url, parent";
 
@@ -33,8 +34,7 @@ impl Store {
 
     /// Of every crawl.
     pub fn latest_runs(&mut self) -> Result<Vec<Run>> {
-        let is_latest = "number = (SELECT max(number) FROM runs AS same WHERE same.name = runs.name)";
-        self.select(&format!("{RUN} WHERE {is_latest} ORDER BY name"), &[], run)
+        self.select(&format!("{RUN} WHERE {IS_LATEST} ORDER BY name"), &[], run)
     }
 
     pub fn running_runs(&mut self) -> Result<Vec<Run>> {
@@ -119,13 +119,6 @@ impl Store {
         let sql = format!("SELECT fingerprint, note FROM notes_{run} WHERE fingerprint = $1");
         let read = |row: &mut Row| Ok((row.take()?, Note::decode(row.take::<Bytes>()?)?));
         Ok(self.select_each(&sql, keys.iter().map(|key| row![key]), read)?.into_iter().collect())
-    }
-
-    pub fn attach_notes(&mut self, run: RunId, records: &mut [Record]) -> Result<()> {
-        let keys: Vec<_> = records.iter().map(|record| Fingerprint::of(&record.url)).collect();
-        let mut notes = self.notes(run, &keys)?;
-        records.iter_mut().zip(keys).for_each(|(record, key)| record.note = notes.remove(&key).map(Box::new));
-        Ok(())
     }
 
     /// A few, from that one on. Each may have 50,000 entries.

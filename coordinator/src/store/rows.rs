@@ -148,7 +148,7 @@ pub struct Changes {
     /// Back in their old place, with a longer history.
     pub requeued: Vec<Queued>,
     /// With their positions.
-    pub records: Vec<(u64, Record)>,
+    pub records: Vec<(u64, Fingerprint, Record)>,
     pub sections: Vec<Section>,
     /// The positions of records to delete.
     pub withdrawn: Vec<u64>,

@@ -64,7 +64,7 @@ fn a_url_that_is_not_queued_gets_no_record() {
         let finish = |position, link| Changes {
             dequeued: vec![(queued(1, 1).key, None)],
             enqueued: vec![queued(1, link)],
-            records: vec![(position, Record::default())],
+            records: vec![(position, Fingerprint::default(), Record::default())],
             ..Changes::default()
         };
         leadership.commit([(&run, &finish(0, 2))]).unwrap();
@@ -86,7 +86,7 @@ fn records_come_back_whole_in_bounded_pages() {
             body: vec![n as u8; 300_000].into(),
             ..Record::default()
         };
-        let records: Vec<_> = (0..20).map(|n| (n * 300_000, record(n))).collect();
+        let records: Vec<_> = (0..20).map(|n| (n * 300_000, Fingerprint::default(), record(n))).collect();
         leadership.commit([(&run, &Changes { records, ..Changes::default() })]).unwrap();
         let (mut reader, mut cursor, mut read) = (database.connect().unwrap(), 0, Vec::new());
         while read.len() < 20 {

@@ -2,7 +2,7 @@
 
 use trawlnet_proto::RunState;
 
-use super::{Result, Store, schema::in_dialect, sql::row};
+use super::{Result, Store, read::IS_LATEST, schema::in_dialect, sql::row};
 
 /// SQLite joins 500 queries at most, and PostgreSQL takes a lock for each.
 const MAX_RUNS: i64 = 400;
@@ -24,10 +24,10 @@ impl Store {
     }
 
     pub(super) fn define_views(&mut self) -> Result<()> {
-        let is_latest = "AND number = (SELECT max(number) FROM runs AS same WHERE same.name = runs.name)";
-        for (view, condition) in [("records", ""), ("latest_records", is_latest)] {
-            let sql =
-                format!("SELECT id, name, number FROM runs WHERE state <> $1 {condition} ORDER BY id DESC LIMIT $2");
+        for (view, condition) in [("records", "TRUE"), ("latest_records", IS_LATEST)] {
+            let sql = format!(
+                "SELECT id, name, number FROM runs WHERE state <> $1 AND {condition} ORDER BY id DESC LIMIT $2"
+            );
             let runs = self.select(&sql, &row![RunState::Pruned as i32, MAX_RUNS], |row| {
                 Ok((row.take()?, row.take()?, row.take()?))
             })?;
