@@ -2,6 +2,7 @@
 
 use std::{
     error::Error as _,
+    io,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     time::{Duration, Instant},
 };
@@ -142,7 +143,7 @@ impl Client {
                 let trouble = match server {
                     Server::Local(_) => explain(&status),
                     Server::Remote { address, .. } => {
-                        format!("cannot use the coordinator {address}: {}", explain(&status))
+                        format!("cannot use the coordinator {address}: {}", diagnose(&status))
                     }
                 };
                 // A standby that answers will lead soon.
@@ -154,5 +155,21 @@ impl Client {
             }
             tokio::time::sleep(RETRY_EVERY).await;
         }
+    }
+}
+
+/// The transport's own words for a wrong address name no fix.
+fn diagnose(status: &Status) -> String {
+    let root = std::iter::successors(status.source(), |&error| error.source()).last();
+    let of_socket = root.and_then(|root| root.downcast_ref::<io::Error>());
+    let of_tls = of_socket.and_then(|error| error.get_ref()?.downcast_ref::<rustls::Error>());
+    if root.and_then(|root| root.downcast_ref::<h2::Error>()?.reason()) == Some(h2::Reason::FRAME_SIZE_ERROR) {
+        "it is not a trawlnet coordinator; check the port".into()
+    } else if matches!(of_tls, Some(rustls::Error::InvalidMessage(_))) {
+        "it does not speak TLS; try http://".into()
+    } else if of_socket.is_some_and(|error| error.kind() == io::ErrorKind::ConnectionRefused) {
+        format!("{}; start `trawlnet coordinator` there", explain(status))
+    } else {
+        explain(status)
     }
 }

@@ -20,6 +20,9 @@ pub enum Error {
     /// An output cannot be written.
     #[error("{0}")]
     Output(String),
+    /// The reader of standard output has gone.
+    #[error("{}", OutputError::Closed)]
+    OutputClosed,
     /// The run has paused by itself, as at `max_errors`. The same crawl again resumes it.
     #[error("{0}")]
     Paused(String),
@@ -51,6 +54,7 @@ impl Error {
         let hint = hint_for(&error);
         if hint.is_some() {
             error.remove(ContextKind::SuggestedArg);
+            error.remove(ContextKind::SuggestedSubcommand);
         }
         // Its advice to write `--` first fits no command here.
         error.remove(ContextKind::Suggested);
@@ -75,8 +79,15 @@ fn hint_for(error: &clap::Error) -> Option<String> {
         (ErrorKind::InvalidSubcommand, word) if word.contains(['.', ':']) => {
             "to crawl it, write `trawlnet crawl` before it"
         }
+        (ErrorKind::InvalidSubcommand, "list" | "ls") => "`trawlnet status` lists the crawls",
+        (ErrorKind::InvalidSubcommand, "stop") => "`trawlnet pause` stops a crawl for now, and `cancel` for good",
         (ErrorKind::InvalidSubcommand, _) if !has_suggestion => "`trawlnet --help` lists the commands",
         (ErrorKind::UnknownArgument, "--depth" | "--level") => "a crawl takes --max-depth",
+        (ErrorKind::UnknownArgument, "--limit") => "a crawl takes --max-pages",
+        (ErrorKind::UnknownArgument, "--format") => "an output's name gives its format, as in -o pages.csv",
+        (ErrorKind::UnknownArgument, "--field" | "--with" | "--step") => {
+            "`trawlnet extract` takes it, and reads a run's stored pages"
+        }
         (ErrorKind::UnknownArgument, "-v" | "-q" | "--verbose" | "--quiet") => "a crawl takes --log-level",
         (ErrorKind::UnknownArgument, word) if word.contains('.') && !word.contains(['-', ':']) => {
             "an output needs -o before it"
@@ -99,6 +110,10 @@ impl From<Status> for Error {
 
 impl From<OutputError> for Error {
     fn from(error: OutputError) -> Self {
-        if error.is_usage() { Self::Usage(error.to_string()) } else { Self::Output(error.to_string()) }
+        match error {
+            OutputError::Closed => Self::OutputClosed,
+            _ if error.is_usage() => Self::Usage(error.to_string()),
+            _ => Self::Output(error.to_string()),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use trawlnet_export::{Needs, Output, Placed, Row, Selection, Table, Target};
+use trawlnet_export::{Needs, Output, OutputError, Placed, Row, Selection, Table, Target};
 use trawlnet_proto::{Record, Spec};
 
 use crate::{
@@ -46,18 +46,29 @@ impl Claim {
             .iter()
             .map(PathBuf::as_path)
             .chain((needs_records && options.output.is_empty()).then_some(Path::new("-")));
-        let broken_links = match options.broken_links.as_deref().map(claim).transpose()? {
-            Some((_, true)) => return Err(Error::Usage("--broken-links writes a table, such as broken.csv".into())),
-            report => report.map(|(target, _)| target),
-        };
+        let is_table = |path: &Path| trawlnet_export::needs(path).is_ok_and(|needs| !holds_files(needs));
+        if !options.broken_links.as_deref().is_none_or(is_table) {
+            return Err(Error::Usage("--broken-links writes a table; name a .csv, .jsonl or .parquet file".into()));
+        }
+        let broken_links = options.broken_links.as_deref().map(Target::claim).transpose()?;
         let targets = paths.map(claim).collect::<Result<_>>()?;
         Ok(Self { targets, broken_links, selection: options.selection(), filter: options.filter() })
     }
 
     /// Whether they can be made from what such a run keeps.
-    pub fn table(&self, spec: &Spec) -> Result<Table<Record>> {
+    pub fn table(&self, spec: &Spec) -> std::result::Result<Table<Record>, OutputError> {
         self.targets.iter().try_for_each(|(target, _)| target.check(spec.extraction()))?;
-        Ok(Table::of_records(spec, &self.selection)?)
+        Table::of_records(spec, &self.selection)
+    }
+
+    /// The same for a run that has been crawled, which need not be crawled again for what its pages hold.
+    pub fn table_of_stored(&self, name: &str, spec: &Spec) -> Result<Table<Record>> {
+        self.table(spec).map_err(|error| match error.flag_to_extract().filter(|_| spec.extraction().keep_bodies) {
+            Some(flag) => {
+                Error::Usage(format!("{error}, or make it from the stored pages with `trawlnet extract {name} {flag}`"))
+            }
+            None => error.into(),
+        })
     }
 
     pub fn begin<T: Row>(self, table: &Table<T>) -> Result<(Outputs<T>, RecordFilter)> {

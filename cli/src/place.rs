@@ -90,7 +90,8 @@ impl PlaceOptions {
 impl Place {
     /// For a command that crawls nothing itself, and so works beside a running crawl.
     pub async fn client(self, name: &str) -> Result<Client> {
-        check_name(name).map_err(Error::Usage)?;
+        let no_name = |_| Error::Usage(format!("{name:?} is not a crawl's name; `trawlnet status` lists the names"));
+        check_name(name).map_err(no_name)?;
         match self {
             Self::Cluster(client) => Ok(client),
             Self::Database(location) => open(location).await,
@@ -141,7 +142,13 @@ pub fn no_such_crawl(name: &str, mut others: Vec<String>) -> Error {
 }
 
 pub fn unusable(location: &Location, error: StoreError) -> Error {
-    Error::Unavailable(format!("cannot use the database {location}: {error}"))
+    let fix = match (location, &error) {
+        (Location::Sqlite(path), StoreError::Unavailable(_)) if path.starts_with(DEFAULT_FOLDER) => {
+            "; run it in a folder that you can write, or give --db"
+        }
+        _ => "",
+    };
+    Error::Unavailable(format!("cannot use the database {location}: {error}{fix}"))
 }
 
 async fn open(location: Location) -> Result<Client> {

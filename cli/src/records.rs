@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use indicatif::HumanCount;
 use tokio::time::{Instant, sleep, sleep_until};
 use trawlnet_export::Needs;
 use trawlnet_proto::{ReadRecordsReply, ReadRecordsRequest, Record, Run};
@@ -14,7 +15,7 @@ use crate::{
     outputs::{Claim, Outputs},
     pager::{self, Pager},
     reextraction::Reextraction,
-    summary::counted,
+    summary::{counted, if_exact},
     terminal::say,
 };
 
@@ -84,6 +85,14 @@ impl<'c> Records<'c> {
     /// Records and sitemaps that have been written or left out.
     pub fn done_with(&self) -> u64 {
         self.read - self.unwritten.len() as u64 + self.request.sitemaps_read()
+    }
+
+    /// What the filter has let through, in words, if there is one.
+    pub fn filtered(&self) -> Option<String> {
+        let hint = if_exact("--only-url", &self.filter.globs).filter(|_| self.written == 0);
+        let hint = hint.map(|hint| format!(" {hint}")).unwrap_or_default();
+        let (written, read) = (HumanCount(self.written), counted(self.read, "record"));
+        self.filter.is_set().then(|| format!("The filter let through {written} of {read}.{hint}"))
     }
 
     pub fn steer_when_dry(&mut self, will: bool) {
@@ -207,11 +216,12 @@ impl<'c> Records<'c> {
 
 /// All that the run has so far. Returns how many were written.
 pub async fn write_records(client: &Client, run: &Run, claim: Claim) -> Result<u64> {
-    let table = claim.table(&run.spec_as_found())?;
+    let table = claim.table_of_stored(&run.name, &run.spec_as_found())?;
     let (outputs, filter) = claim.begin(&table)?;
     let mut records = Records::new(client, run, outputs.needs(), filter, false);
     let hold_files = outputs.hold_files();
     records.copy_all(outputs, run).await?.finish(true).await?;
+    records.filtered().into_iter().for_each(say);
     if hold_files && records.bodiless > 0 && run.spec().extraction().keep_bodies {
         let files = counted(records.bodiless, "linked file");
         say(format_args!("The crawl did not download {files}; with --download files it would have."));

@@ -64,7 +64,22 @@ pub fn fill_rates(run: &Run) -> impl Iterator<Item = String> {
 }
 
 pub fn if_unfinished(run: &Run) -> &'static str {
-    if matches!(run.state(), RunState::Crawled | RunState::Finished) { "" } else { ", which is unfinished" }
+    match run.state() {
+        RunState::Crawled | RunState::Finished => "",
+        RunState::Cancelled => ", which was cancelled",
+        _ => ", which is unfinished",
+    }
+}
+
+/// For patterns that have matched nothing, of which one may have been meant as a prefix.
+pub fn if_exact(flag: &str, globs: &[String]) -> Option<String> {
+    let glob = globs.iter().find(|glob| !glob.contains('*'))?;
+    Some(format!("{flag} {glob} matches only that very URL; for all that start so, end it with *."))
+}
+
+pub fn if_none_excluded(run: &Run) -> Option<String> {
+    let hint = if_exact("--exclude", &run.spec().frontier().exclude)?;
+    (!run.tally().skips.contains_key("exclude")).then(|| format!("Nothing was excluded. {hint}"))
 }
 
 pub fn waits_for_browser(run: &Run) -> bool {
@@ -93,8 +108,15 @@ pub fn found_only_seeds(run: &Run) -> bool {
         && tally.records - tally.redirects() <= tally.seeds
 }
 
+/// Whether it has scrolled, clicked or found rows, so that one page may be all that was wanted.
+fn has_harvested(run: &Run) -> bool {
+    let extraction = run.spec().extraction();
+    extraction.rendering.as_ref().is_some_and(|browser| browser.scrolls > 0 || browser.click.is_some())
+        || extraction.fields.iter().zip(&run.tally().fills).any(|(field, fill)| field.is_of_rows && fill.found > 0)
+}
+
 /// `skips` is a sample of the run's.
-pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> String {
+pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> Option<String> {
     let tally = run.tally();
     let of_links = tally.skips.iter().filter(|(reason, _)| !NOT_OF_LINKS.contains(&reason.as_str()));
     let commonest = of_links.max_by_key(|&(reason, count)| (reason != "scope", count));
@@ -120,12 +142,13 @@ pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> String {
         _ if run.spec().frontier().leaves_folder => {
             ("its rule chose no link", "`trawlnet inspect` shows what the rule makes of the page".into())
         }
+        _ if has_harvested(run) => return None,
         _ if run.spec().extraction().rendering.is_some() => {
             ("it has no links to other pages", "--wait-for, --scroll or --click may bring them".into())
         }
         _ => ("it has no links to other pages", "if JavaScript makes them, --render finds them".into()),
     };
-    format!("Only the {} fetched: {cause}; {fix}.", if tally.seeds == 1 { "seed was" } else { "seeds were" })
+    Some(format!("Only the {} fetched: {cause}; {fix}.", if tally.seeds == 1 { "seed was" } else { "seeds were" }))
 }
 
 /// The narrowest that takes in one of these links.

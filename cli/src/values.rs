@@ -61,8 +61,10 @@ pub fn field(text: &str) -> Parsed<(String, Field)> {
 pub fn glob(text: &str) -> Parsed<String> {
     let (start, is_open) = text.split_once('*').map_or((text, false), |(start, _)| (start, true));
     let fits = |opening: &str| start.starts_with(opening) || is_open && opening.starts_with(start);
+    let is_regex = text.contains(['^', '$', '\\']) || text.contains(".*");
     match ["/", "http://", "https://"].into_iter().any(fits) {
         true => Ok(text.into()),
+        false if is_regex => Err("it can match no URL; write a glob, like '/books/*', not a regular expression".into()),
         false => Err(format!(
             "it can match no URL; start it with / for a path, or with *, like '*{}*'",
             text.trim_end_matches('*')

@@ -430,3 +430,8 @@ def test_the_package_has_the_command_and_stubs_that_fit(shop):
     stubs = Path(trawlnet.__file__).with_name("_native.pyi").read_text()
     for native in (trawlnet.Element, trawlnet._native.Batch, trawlnet._native.Record):
         assert all(f"def {name}(" in stubs for name in vars(native) if not name.startswith("_"))
+
+
+def test_log_variables_are_for_the_command_only(site, monkeypatch):
+    monkeypatch.setenv("TRAWLNET_LOG_LEVEL", "loud")
+    assert [page.status for page in trawlnet.crawl(site({"/": ""}).url)] == [200]

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Crawler, Reader, Running};
 use crate::{
-    commands::{self, Command},
+    commands,
     error::{Error, Result},
     options::CrawlFlags,
     project::Project,
@@ -122,10 +122,7 @@ impl Crawl {
         if urls.is_empty() && !self.options.contains_key("seeds") && !arguments.contains(&"--project".into()) {
             return Err(Error::Usage("there is nothing to crawl; give a URL, `seeds` or `project`".into()));
         }
-        let Command::Crawl(command) = Command::parse(arguments.into_iter().chain(first).collect())? else {
-            unreachable!("the command is named above")
-        };
-        let mut flags = command.flags;
+        let mut flags = commands::crawl_flags(arguments.into_iter().chain(first).collect())?;
         own.overrule(&mut flags.options);
         if !urls.is_empty() {
             flags.urls = urls;

@@ -29,13 +29,14 @@ pub enum Event {
 pub struct Summary {
     pub(crate) run: Box<Run>,
     pub(crate) placed: Vec<Placed>,
+    pub(crate) filtered: Option<String>,
     pub(super) workers: u32,
     pub(super) warning: Option<String>,
 }
 
 impl Summary {
     pub(super) fn of(run: Run, workers: u32) -> Self {
-        Self { run: run.into(), placed: Vec::new(), workers, warning: None }
+        Self { run: run.into(), placed: Vec::new(), filtered: None, workers, warning: None }
     }
 
     /// The crawl's name in its store.

@@ -96,7 +96,7 @@ async fn read(handle: &Handle, run: &Run, mut claim: Claim, reader: Reader, even
     }
     client.finish(FinishRequest { run: run.id }).await?;
     let warning = warning_of(client, &run, dead_end, reader).await?;
-    Ok(Summary { placed, warning, ..Summary::of(run, workers) })
+    Ok(Summary { placed, filtered: records.filtered(), warning, ..Summary::of(run, workers) })
 }
 
 async fn warning_of(client: &Client, run: &Run, dead_end: Option<Record>, reader: Reader) -> Result<Option<String>> {
@@ -105,9 +105,9 @@ async fn warning_of(client: &Client, run: &Run, dead_end: Option<Record>, reader
         return Ok(None);
     }
     let skips = client.read_skips(ReadSkipsRequest { run: run.id, ..Default::default() }).await?.skips;
-    Ok(Some(if has_success {
+    Ok(if has_success {
         summary::why_only_seeds(run, &skips)
     } else {
-        summary::why_no_success(run, dead_end.as_ref(), &skips)
-    }))
+        Some(summary::why_no_success(run, dead_end.as_ref(), &skips))
+    })
 }

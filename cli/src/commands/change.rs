@@ -30,7 +30,8 @@ pub enum Change {
     Add {
         #[command(flatten)]
         subject: Subject,
-        #[arg(value_name = "URL", required = true)]
+        /// The new seeds. A bare host name gets https://
+        #[arg(value_name = "URL", required = true, help_heading = None)]
         urls: Vec<String>,
     },
     /// Delete every run of a crawl, with its records and bodies
@@ -62,7 +63,7 @@ impl Change {
         let before = client.existing_run(&name).await?;
         let after = client.change(ChangeRequest { name: name.clone(), action: action.into(), seeds }).await?;
         let store = client.status(StatusRequest::default()).await?;
-        let is_waiting = after.state() == RunState::Running && !store.is_led;
+        let is_waiting = action != Action::Delete && after.state() == RunState::Running && !store.is_led;
         say(format_args!(
             "{}{}",
             outcome(action, &before, &after),

@@ -22,7 +22,7 @@ pub struct Serve {
     #[arg(long, env = "TRAWLNET_DB", hide_env_values = true, value_name = "URL|PATH")]
     db: String,
     /// For gRPC, the dashboard and /metrics. Any address but loopback needs a token
-    #[arg(long, env = "TRAWLNET_LISTEN", default_value = "127.0.0.1:7700", value_name = "ADDRESS:PORT")]
+    #[arg(long, env = "TRAWLNET_LISTEN", default_value = "127.0.0.1:7700", value_name = "[ADDRESS:]PORT")]
     listen: String,
     /// Admits operators and workers. In the environment, it stays out of the process list
     #[arg(long, env = "TRAWLNET_TOKEN", hide_env_values = true)]
@@ -46,7 +46,7 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self) -> Result<()> {
         let (location, door): (Location, _) = (self.db.parse().map_err(Error::Usage)?, self.door()?);
-        let listener = watch::listen(&self.listen, &door.tokens).await?;
+        let listener = watch::listen("--listen", &self.listen, &door.tokens).await?;
         let bucket = self.bodies.filter(|url| !url.is_empty());
         bucket.as_deref().map(Bucket::open).transpose().map_err(|error| Error::Usage(error.to_string()))?;
         let stop = machine::stop_signal();

@@ -14,7 +14,7 @@ use crate::{
     logging::LogOptions,
     machine,
     options::CrawlFlags,
-    summary::counted,
+    summary::{counted, if_none_excluded},
     terminal::{Progress, say},
     watch,
 };
@@ -35,7 +35,7 @@ pub struct Crawl {
     /// Serve a dashboard and /metrics while it runs. Any address but loopback needs --token
     #[arg(
         long,
-        value_name = "ADDRESS:PORT",
+        value_name = "[ADDRESS:]PORT",
         num_args = 0..=1,
         require_equals = true,
         default_missing_value = DASHBOARD,
@@ -52,13 +52,14 @@ impl Crawl {
         if let Some(url) = self.flags.place.coordinator() {
             return Err(Error::Usage(format!("a cluster needs no --dashboard; open {url} in a browser")));
         }
-        if self.flags.urls.iter().any(|url| url.parse::<SocketAddr>().is_ok()) && address == DASHBOARD {
+        let is_address = |url: &String| url.parse::<SocketAddr>().is_ok() || url.parse::<u16>().is_ok();
+        if self.flags.urls.iter().any(is_address) && address == DASHBOARD {
             return Err(Error::Usage(
                 "write --dashboard=ADDRESS:PORT, with an equals sign, and a seed with its http://".into(),
             ));
         }
         let tokens = Tokens::new(self.flags.place.token(), None);
-        crawl(self.flags, Some((watch::listen(&address, &tokens).await?, tokens))).await
+        crawl(self.flags, Some((watch::listen("--dashboard=PORT", &address, &tokens).await?, tokens))).await
     }
 }
 
@@ -73,12 +74,16 @@ async fn crawl(flags: CrawlFlags, dashboard: Option<(TcpListener, Tokens)>) -> R
         listener.local_addr().inspect(|address| say(format_args!("The dashboard is at http://{address}/"))).ok();
         tokio::spawn(axum::serve(listener, watch::pages(service.clone(), &tokens)).into_future());
     }
+    let way_on = match running.is_on_cluster() {
+        true => format!("{} goes on in the cluster, and the same command follows it again", running.handle().name()),
+        false => nothing_lost.into(),
+    };
     let result = tokio::select! {
-        result = report(&mut running) => result,
-        () = stop => Err(Error::Interrupted(match running.is_on_cluster() {
-            true => format!("{} goes on in the cluster, and the same command follows it again", running.handle().name()),
-            false => nothing_lost.into(),
-        })),
+        result = report(&mut running) => result.map_err(|error| match error {
+            Error::OutputClosed => Error::Output(format!("{error}; {way_on}")),
+            error => error,
+        }),
+        () = stop => Err(Error::Interrupted(way_on)),
     };
     tokio::select! {
         () = running.detach() => result,
@@ -126,7 +131,8 @@ fn conclude(end: &Summary) -> Result<()> {
     match end.warning() {
         Some(cause) if !end.run.tally().has_success() => Err(Error::Failed(cause.into())),
         hint => {
-            hint.into_iter().for_each(say);
+            let remarks = [end.filtered.clone(), if_none_excluded(&end.run), hint.map(String::from)];
+            remarks.into_iter().flatten().for_each(say);
             Ok(())
         }
     }

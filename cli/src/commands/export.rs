@@ -29,7 +29,7 @@ pub struct Export {
     #[arg(long, conflicts_with_all = ["columns", "only", "only_status", "chunks"])]
     skipped: bool,
     #[command(flatten)]
-    output: OutputOptions,
+    pub output: OutputOptions,
     #[command(flatten)]
     place: PlaceOptions,
 }

@@ -34,7 +34,7 @@ pub struct Extract {
     #[arg(skip)]
     pub bodies: BodyOptions,
     #[command(flatten)]
-    output: OutputOptions,
+    pub output: OutputOptions,
     #[command(flatten)]
     place: PlaceOptions,
 }
@@ -47,7 +47,7 @@ impl Extract {
         let history = History::open(self.run, self.place).await?;
         let (client, run) = (&history.client, history.run());
         let spec = with_extraction(run, wanted)?;
-        let table = claim.table(&spec)?;
+        let table = claim.table_of_stored(&run.name, &spec)?;
         if let Some(target) = claim.broken_links.take() {
             broken_links::write(client, run, target).await?;
         }
@@ -61,9 +61,10 @@ impl Extract {
         let result =
             Run { spec: Some(spec), tally: Some(Tally { fills, fields, ..run.tally().clone() }), ..run.clone() };
         records.amend(outputs, &result).await?.finish(true).await?;
+        records.filtered().into_iter().for_each(say);
         let (written, fills) = (counted(records.written, "record"), String::from_iter(summary::fill_rates(&result)));
         say(format_args!(
-            "Extracted {written} of {}, run {}{}{fills}",
+            "Extracted {written} of {}, run {}{}.{fills}",
             run.name,
             run.number,
             summary::if_unfinished(run)

@@ -1,6 +1,6 @@
 use std::{fmt::Write, path::PathBuf};
 
-use clap::Args;
+use clap::{Arg, Args};
 use serde_json::{Value, json};
 use trawlnet_export::{Needs, Objects, Selection, Table};
 use trawlnet_proto::{Seed, Spec};
@@ -18,9 +18,17 @@ use crate::{
 /// In words, a longer value is cut.
 const MAX_VALUE_CHARS: usize = 200;
 
+/// The flags of a crawl that mean nothing for one page. They are taken, so that a crawl's can be pasted.
+const IDLE_FLAGS: &str = "max-pages max-pages-per-domain max-time no-recheck max-age skip-cached always-fetch \
+    never-cache rate max-in-flight max-errors per-domain per-address per-proxy per-proxy-domain";
+
+fn hidden_if_idle(flag: Arg) -> Arg {
+    if IDLE_FLAGS.split(' ').any(|idle| flag.get_long() == Some(idle)) { flag.hide(true) } else { flag }
+}
+
 /// Show what a crawl would make of one page: robots.txt, its rule, its fields, and each link
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(mut_args = hidden_if_idle, after_help = "Examples:
   trawlnet inspect https://shop.example/item/1 --field price=.price
   trawlnet inspect https://books.example/list/1 --project books.toml")]
 pub struct Inspect {

@@ -14,6 +14,7 @@ use crate::{
 #[derive(Args)]
 #[command(after_help = "Example:\n  trawlnet completions bash > trawlnet.bash")]
 pub struct Completions {
+    /// The shell that will read it
     shell: Shell,
 }
 

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod arguments;
 mod change;
 mod coordinator;
 mod crawl;
@@ -14,18 +15,19 @@ mod status;
 mod why;
 mod worker;
 
-use std::{ffi::OsString, path::PathBuf};
+use std::ffi::OsString;
 
-use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::{
     error::{Error, Result},
     logging::LogOptions,
     machine,
-    options::CrawlFlags,
     project::{self, Project},
     terminal,
 };
+use arguments::Typed;
+pub use arguments::{crawl_definition, crawl_flags};
 
 /// A fast, polite web crawler that loses nothing, on a laptop or a cluster.
 #[derive(Parser)]
@@ -36,7 +38,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     Crawl(Box<crawl::Crawl>),
     Inspect(Box<inspect::Inspect>),
     Status(status::Status),
@@ -60,35 +62,23 @@ pub enum Command {
     Man(manual::Man),
 }
 
-pub fn crawl_definition() -> clap::Command {
-    let mut definition = CrawlFlags::augment_args(clap::Command::new("crawl"));
-    definition.build();
-    definition
-}
-
-/// Compose and systemd files leave a variable empty to say that it is not set.
-fn without_empty_variables(definition: clap::Command) -> clap::Command {
-    let is_empty = |flag: &Arg| flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
-    definition
-        .mut_args(|flag| if is_empty(&flag) { flag.env(None) } else { flag })
-        .mut_subcommands(without_empty_variables)
+pub fn run(arguments: Vec<OsString>) -> Result<()> {
+    let typed = Typed::parse(Arguments::command(), arguments)?;
+    // The log comes first, so that a fault in a project file is told in its format.
+    let _traces = match Command::of(&typed.given)? {
+        Command::Crawl(command) => command.log.start(None),
+        Command::Coordinator(command) => command.log.start(Some("coordinator")),
+        Command::Worker(command) => command.log.start(Some("worker")),
+        _ => LogOptions::default().start(None),
+    }?;
+    let (given, project) = typed.with_project()?;
+    arguments::warn_of_doubtful_times(&given);
+    Command::of(&given)?.with(project).run()
 }
 
 impl Command {
-    /// With a project file, the arguments are read again with its flags among them.
-    pub fn parse(mut arguments: Vec<OsString>) -> Result<Self> {
-        let mut definition = without_empty_variables(Arguments::command());
-        let mut given = definition.try_get_matches_from_mut(&arguments).map_err(Error::of_arguments)?;
-        let mut project = Project::default();
-        if let Some((name, flags)) = given.subcommand()
-            && let Ok(Some(path)) = flags.try_get_one::<PathBuf>("project")
-        {
-            project = Project::read(path, &crawl_definition())?;
-            arguments
-                .splice(2..2, project.arguments(definition.find_subcommand(name).expect("it was just parsed"), flags));
-            given = definition.try_get_matches_from(arguments).map_err(Error::of_arguments)?;
-        }
-        Ok(Arguments::from_arg_matches(&given).map_err(Error::of_arguments)?.command.with(project))
+    fn of(given: &ArgMatches) -> Result<Self> {
+        Ok(Arguments::from_arg_matches(given).map_err(Error::of_arguments)?.command)
     }
 
     /// Takes in the parts of a project file that are no flags.
@@ -105,13 +95,13 @@ impl Command {
         self
     }
 
-    pub fn run(self) -> Result<()> {
-        let _traces = match &self {
-            Self::Crawl(command) => command.log.start(None),
-            Self::Coordinator(command) => command.log.start(Some("coordinator")),
-            Self::Worker(command) => command.log.start(Some("worker")),
-            _ => LogOptions::default().start(None),
-        }?;
+    fn run(self) -> Result<()> {
+        // Its reader may have had enough. For a crawl, that leaves the run unfinished.
+        let only_prints = match &self {
+            Self::Export(command) => command.output.only_prints(),
+            Self::Extract(command) => command.output.only_prints(),
+            _ => false,
+        };
         let runtime = machine::runtime()?;
         let result = runtime.block_on(async {
             match self {
@@ -135,6 +125,9 @@ impl Command {
         });
         // A name lookup or a write to a full pipe may never return.
         runtime.shutdown_background();
-        result
+        match result {
+            Err(Error::OutputClosed) if only_prints => Ok(()),
+            result => result,
+        }
     }
 }

@@ -13,6 +13,7 @@ use crate::{
 pub struct Why {
     #[command(flatten)]
     run: RunOptions,
+    /// The page or file to look up
     url: String,
     /// Print one object
     #[arg(long)]

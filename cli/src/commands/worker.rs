@@ -13,7 +13,7 @@ use crate::{
     machine,
     options::{BrowserOptions, Routes, in_flight},
     place::Credentials,
-    watch::metrics,
+    watch::{cannot_listen, metrics},
 };
 
 /// Fetch for a coordinator. SIGTERM or Ctrl-C finishes the requests in flight first
@@ -60,9 +60,8 @@ impl Work {
             ..machine::worker(self.concurrency)
         };
         if let Some(address) = self.health {
-            let listener = TcpListener::bind(address)
-                .await
-                .map_err(|error| Error::Failed(format!("cannot listen on {address}: {error}")))?;
+            let listener =
+                TcpListener::bind(address).await.map_err(|error| cannot_listen("--health", address, error))?;
             let routes = Router::new().route("/healthz", get("ok\n")).route("/metrics", get(metrics::of_worker));
             tokio::spawn(axum::serve(listener, routes).into_future());
         }

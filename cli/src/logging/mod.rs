@@ -69,10 +69,10 @@ impl LogOptions {
         // A library's details could hold a crawl's secrets.
         let ours = Targets::new().with_target("trawlnet", level).with_default(level.min(LevelFilter::WARN));
         let collector = self.otlp.as_deref().filter(|url| !url.is_empty());
-        let traces = collector.map(|url| Traces::to(url, server.unwrap_or("crawl"))).transpose()?;
+        let traces = collector.map(|url| Traces::to(url, server.unwrap_or("crawl"))).transpose();
         tracing_subscriber::registry()
             .with(lines.with_filter(ours))
-            .with(traces.as_ref().map(Traces::layer))
+            .with(traces.iter().flatten().next().map(Traces::layer))
             .try_init()
             .ok();
         terminal::echo(match (is_filed, is_json) {
@@ -80,7 +80,7 @@ impl LogOptions {
             (false, true) => Echo::Log,
             (false, false) => Echo::Terminal,
         });
-        Ok(traces)
+        traces
     }
 
     fn destination(&self) -> Result<BoxMakeWriter> {

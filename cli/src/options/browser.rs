@@ -17,7 +17,7 @@ pub struct RenderOptions {
     /// Load pages in headless Chromium. With =auto, only those that turn out to be empty shells
     #[arg(long, value_name = "WHEN", num_args = 0..=1, require_equals = true, default_missing_value = "always")]
     pub render: Option<When>,
-    /// Read a page only once it has such an element, rather than when it has settled
+    /// Wait until a page has such an element, and then for it to settle, before it is read
     #[arg(long, value_name = "CSS")]
     wait_for: Option<String>,
     /// Scroll to the end at most this often, for as long as more loads

@@ -19,7 +19,7 @@ pub struct KeepOptions {
     /// Add columns
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     with: Vec<Extra>,
-    /// Run this JavaScript module on each request and page. `trawlnet types` describes what it gets
+    /// Run this JavaScript module on each page, and before any request. `trawlnet types` describes what it gets
     #[arg(long, value_name = "FILE", value_parser = StepOptions::of_script)]
     pub step: Vec<StepOptions>,
     /// The project file's fields and rules.

@@ -97,7 +97,7 @@ pub struct CrawlOptions {
     #[command(flatten)]
     pub browser: BrowserOptions,
 
-    /// Between request starts on one domain; 0 for none [default: 1s, and 0 on localhost]
+    /// Between request starts on one domain, like 500ms; a bare number is seconds, and 0 is none [default: 1s, and 0 on localhost]
     #[arg(long, value_name = "TIME", value_parser = values::duration, allow_hyphen_values = true, help_heading = "Pace")]
     delay: Option<Duration>,
     /// Requests in flight on one domain, over all workers
@@ -112,7 +112,7 @@ pub struct CrawlOptions {
     /// Pause the run once this many pages in a row have ended in an error, a 5xx, 401, 403, 408 or 429
     #[arg(long, value_name = "N", help_heading = "Pace")]
     max_errors: Option<u32>,
-    /// For a whole request, body included
+    /// For a whole request, body included. A bare number is seconds
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = values::duration, help_heading = "Pace")]
     timeout: Duration,
     /// Further attempts after a network failure, a 408, a 429 or a 5xx, with backoff

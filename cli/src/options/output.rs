@@ -20,7 +20,7 @@ const NO_STATUS: u32 = 0;
 #[command(next_help_heading = "Output")]
 pub struct OutputOptions {
     /// Write here: .jsonl or .csv (also with .gz or .zst), .parquet, .warc.gz, .zip, FOLDER/ for the site's
-    /// files or FOLDER.md/ for its pages as Markdown [default: standard output, as JSONL]
+    /// files, FOLDER.md/ for its pages as Markdown, or - for JSONL on standard output [default: -]
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
     /// Write only these columns and fields, in this order
@@ -69,6 +69,10 @@ impl OutputOptions {
         Self { output: vec![path], ..Self::default() }
     }
 
+    pub fn only_prints(&self) -> bool {
+        self.output.iter().chain(&self.broken_links).all(|path| path.as_os_str() == "-")
+    }
+
     pub fn needs(&self) -> Result<Needs> {
         self.output.iter().try_fold(Needs::default(), |all, path| {
             Ok(all | trawlnet_export::needs(path).map_err(|error| Error::Usage(format!("--output: {error}")))?)
@@ -84,6 +88,7 @@ impl OutputOptions {
             changes: self.only.iter().map(|&verdict| verdict as i32).collect(),
             statuses: self.only_status.concat(),
             urls: UrlPatterns::new(&self.only_url),
+            globs: self.only_url.clone(),
             files: HashSet::default(),
         }
     }
@@ -93,11 +98,17 @@ pub struct RecordFilter {
     changes: Vec<i32>,
     statuses: Vec<Range<u32>>,
     pub urls: UrlPatterns,
+    /// The same, as they were typed.
+    pub globs: Vec<String>,
     /// The downloads of the pages that `urls` admits.
     files: HashSet<Fingerprint>,
 }
 
 impl RecordFilter {
+    pub fn is_set(&self) -> bool {
+        !(self.changes.is_empty() && self.statuses.is_empty() && self.urls.is_empty())
+    }
+
     pub fn admits(&self, record: &Record) -> bool {
         !record.is_dropped && self.admits_outcome(record) && self.urls.admit(&record.url)
     }

@@ -22,13 +22,13 @@ pub struct Routes {
     /// HTTPS_PROXY or ALL_PROXY, less NO_PROXY]
     #[arg(long, value_name = "URL")]
     proxy: Vec<String>,
-    /// Between request starts through one proxy
+    /// Between request starts through one proxy. A bare number is seconds
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
     proxy_delay: Option<Duration>,
     /// Requests in flight through one proxy
     #[arg(long, value_name = "N", value_parser = super::in_flight())]
     per_proxy: Option<u32>,
-    /// Between request starts through one proxy to one domain
+    /// Between request starts through one proxy to one domain. A bare number is seconds
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
     proxy_domain_delay: Option<Duration>,
     /// Requests in flight through one proxy to one domain

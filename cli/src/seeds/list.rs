@@ -110,7 +110,8 @@ pub fn quoted(text: &str) -> String {
 }
 
 fn unreadable(name: &str, error: io::Error) -> Error {
-    let hint = if name.contains("://") { "; --seeds takes a file, and a URL goes without it" } else { "" };
+    let may_be_url = name.contains("://") || error.kind() == io::ErrorKind::NotFound;
+    let hint = if may_be_url { "; --seeds takes a file, and a URL goes without it" } else { "" };
     Error::Usage(format!("cannot read the seeds in {name}: {error}{hint}"))
 }
 

@@ -1,5 +1,7 @@
 //! Each mistake gets one line that names it, and no request.
 
+use std::{io::Write, net::TcpListener};
+
 use trawlnet_testkit::{Postgres, free_port};
 
 use crate::support::{Reply, Site, User, wait_until};
@@ -24,6 +26,7 @@ fn mistakes_in_the_command() {
         ("--scope world", 2, "path, host, site, all"),
         ("--follow none,links", 2, "--follow none"),
         ("--include docs", 2, "'*docs*'"),
+        ("--include ^/docs/.*", 2, "not a regular expression"),
         ("--max-dept 3", 2, "--max-depth"),
         ("--header hunter2", 2, "'Name: value'"),
         ("--resolve a.test=b.test", 2, "needs an IP address"),
@@ -32,11 +35,13 @@ fn mistakes_in_the_command() {
         ("--seeds missing.txt", 2, "missing.txt"),
         ("--detach", 2, "needs --coordinator"),
         ("-o out.xlsx", 2, ".jsonl"),
+        ("-o /dev/stdout", 2, "- for standard output"),
+        ("--broken-links broken.txt", 2, "writes a table"),
         ("-o missing/out.csv", 1, "cannot write missing/out.csv"),
         ("--db notes.txt", 1, "not a trawlnet database"),
         ("--db mysql://a.test/", 2, "postgres://"),
         (&format!("--db postgres://ann:hunter2@127.0.0.1:{closed}/x"), 1, "refused"),
-        (&format!("--coordinator 127.0.0.1:{closed}"), 1, "refused"),
+        (&format!("--coordinator 127.0.0.1:{closed}"), 1, "start `trawlnet coordinator`"),
     ] {
         let ended = user.run(&format!("crawl {} {flags}", site.url("/"))).expect(code, words);
         assert!(ended.stderr.lines().count() == 1 && !ended.stderr.contains("hunter2"), "{}", ended.stderr);
@@ -89,6 +94,13 @@ fn habits_from_other_tools_get_the_way_to_write_it() {
         ("crawl shop.toml", "--project before it"),
         ("crawl 127.0.0.1:9 pages.jsonl", "-o before an output"),
         ("crawl --seeds http://127.0.0.1:9/", "a URL goes without it"),
+        ("crawl --seeds 127.0.0.1:9", "a URL goes without it"),
+        ("crawl 127.0.0.1:9 --limit 3", "--max-pages"),
+        ("crawl 127.0.0.1:9 --format csv", "-o pages.csv"),
+        ("export docs --field h=h1", "`trawlnet extract`"),
+        ("export 127.0.0.1:9", "`trawlnet status` lists"),
+        ("list", "`trawlnet status`"),
+        ("stop docs", "`trawlnet pause`"),
         ("crawl 127.0.0.1:9 --depth 1", "--max-depth"),
         ("crawl 127.0.0.1:9 -v", "--log-level"),
         ("crawl 127.0.0.1:9 --max-pages 1k", "a whole number"),
@@ -152,4 +164,54 @@ fn an_empty_variable_is_not_set() {
         assert_eq!(user.ok(&format!("crawl {} --follow none {place}", site.url("/"))).paths(), ["/"]);
     }
     user.run("coordinator").expect(2, "not provided: --db");
+}
+
+#[test]
+fn a_large_time_without_a_unit_gets_a_warning() {
+    let (site, user) = (Site::of([("/", Reply::leaf())]), User::new());
+    user.write("slow.toml", "delay = 500");
+    let crawl = |flags: &str| format!("crawl {} --follow none {flags}", site.url("/"));
+    user.start(&crawl("--name slow --project slow.toml"))
+        .wait_for_log("--delay 500 is 8m 20s; for milliseconds write 500ms");
+    user.run(&crawl("--timeout 5000")).expect(0, "write 5000ms");
+    assert!(!user.ok(&crawl("--timeout 5000s")).stderr.contains("milliseconds"));
+}
+
+#[test]
+fn a_wrong_address_or_folder_gets_its_fix() {
+    let (listener, user) = (TcpListener::bind("127.0.0.1:0").unwrap(), User::new());
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        let mut kept_open = Vec::new();
+        for mut socket in listener.incoming().flatten() {
+            socket.write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n").ok();
+            kept_open.push(socket);
+        }
+    });
+    user.write("trawlnet-data", "in the way");
+    let started = [
+        (format!("status --coordinator http://127.0.0.1:{port}"), "not a trawlnet coordinator"),
+        (format!("status --coordinator https://127.0.0.1:{port}"), "does not speak TLS"),
+        (format!("coordinator --db c.db --listen {port}"), "another with --listen"),
+        (format!("crawl http://127.0.0.1:{port}/ --dashboard={port}"), "another with --dashboard"),
+        (format!("crawl http://127.0.0.1:{port}/"), "or give --db"),
+    ]
+    .map(|(line, fix)| (user.start(&line), fix));
+    for (process, fix) in started {
+        process.wait().expect(1, fix);
+    }
+}
+
+#[test]
+fn a_json_log_has_the_fault_in_a_project_file() {
+    let ended = User::new().run("crawl --project missing.toml --log-format json").expect(2, "missing.toml");
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&ended.stderr).unwrap()["level"], "ERROR");
+}
+
+#[test]
+fn help_lists_what_a_command_can_use() {
+    let user = User::new();
+    let [inspect, add] = ["inspect", "add"].map(|command| user.ok(&format!("{command} --help")).stdout);
+    assert!(inspect.contains("--max-depth") && !inspect.contains("--max-pages") && !inspect.contains("TABS="));
+    assert!(add.split_once("Options:").unwrap().0.contains("The new seeds"), "{add}");
 }

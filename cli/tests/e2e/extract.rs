@@ -22,6 +22,10 @@ fn new_rules_give_what_a_crawl_with_them_would() {
     assert_eq!((extracted.contents(), site.hits().len()), (direct.contents(), requests));
     assert_eq!(user.ok("export x").record(&site.url("/item"))["fields"], serde_json::json!({"name": null}));
 
+    for (line, flag) in [("export x -o x.md/", "--with markdown"), ("export x --columns url,text", "--with text")] {
+        user.run(line).expect(2, &format!("`trawlnet extract x {flag}`"));
+        user.ok(&format!("{} {flag}", line.replace("export", "extract")));
+    }
     user.run("extract x --field a=[").expect(2, "--field");
     user.ok(&format!("crawl {} --name bare --no-bodies", site.url("/")));
     user.run("extract bare --field a=a").expect(1, "kept no bodies");

@@ -84,6 +84,13 @@ fn a_crawl_that_found_only_its_seed_says_why() {
 }
 
 #[test]
+fn a_seed_that_gave_rows_needs_no_links() {
+    let (site, user) = (Site::of([("/", Reply::html("<ul><li><b>One</b></li></ul>"))]), User::new());
+    user.write("p.toml", "[[rule]]\nrows = 'li'\nfields.name = 'b'");
+    assert!(!user.ok(&format!("crawl {} --project p.toml", site.url("/"))).stderr.contains("Only the seed"));
+}
+
+#[test]
 fn every_skip_has_its_reason() {
     let links = Reply::links(["/a.pdf", "/private", "http://elsewhere.test/"]);
     let (site, user) =

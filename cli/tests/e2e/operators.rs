@@ -51,6 +51,7 @@ fn a_cancelled_run_keeps_its_records_until_it_is_deleted() {
         user.ok(&format!("cancel x {place}"));
         crawl.wait().expect(1, "was cancelled");
         assert!(!user.path("out.jsonl").exists() && !user.ok(&format!("export x {place}")).records().is_empty());
+        user.run(&format!("export x {place}")).expect(0, "which was cancelled");
         user.run(&format!("resume x {place}")).expect(1, "cancelled already");
         user.ok(&format!("delete x {place}"));
         user.run(&format!("status x {place}")).expect(1, "no crawl named x");

@@ -104,3 +104,34 @@ fn outputs_may_be_links_but_may_not_overlap() {
     user.write("d/.DS_Store", "");
     user.ok(&format!("{crawl} -o d/"));
 }
+
+#[test]
+fn a_pattern_or_a_filter_that_matches_nothing_says_so() {
+    let (site, user) = (Site::of([("/", Reply::links(["a/1"])), ("/a/1", Reply::leaf())]), User::new());
+    let crawl = format!("crawl {} --name x", site.url("/"));
+    for (line, words) in [
+        (format!("{crawl} --exclude /a"), "Nothing was excluded. --exclude /a matches only"),
+        (format!("{crawl} --only gone"), "0 of 2 records"),
+        (format!("{crawl} --only-url /a -o a.csv"), "0 of 2 records. --only-url /a matches only"),
+        ("export x --only-url /a".into(), "end it with *"),
+        ("extract x --only-url /a/*".into(), "1 of 2 records"),
+    ] {
+        user.run(&line).expect(0, words);
+    }
+    assert!(!user.ok(&format!("{crawl} --exclude /a/1")).stderr.contains("matches only"));
+}
+
+#[test]
+fn a_closed_pipe_leaves_a_crawl_to_resume_and_ends_an_export_quietly() {
+    let (site, user) = (Site::tree(600, 0), User::new());
+    let into_head = |line: &str| {
+        let mut shell = std::process::Command::new("bash");
+        shell.args(["-o", "pipefail", "-c", r#""$0" "$@" | head -1"#]).arg(crate::support::binary());
+        user.spawn(shell, line).wait()
+    };
+    let crawl = format!("crawl {} --name x --per-domain 8", site.url("/"));
+    into_head(&crawl).expect(1, "the same command resumes");
+    assert_eq!(user.run(&crawl).expect(0, "run 1: 600 records").paths().len(), 600);
+    assert_eq!(into_head("export x").expect(0, "").stderr, "");
+    into_head("export x -o - -o a.csv").expect(1, "was closed");
+}

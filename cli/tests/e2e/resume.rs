@@ -42,6 +42,15 @@ fn an_interrupted_run_takes_a_new_pace_but_no_new_scope() {
 }
 
 #[test]
+fn a_deleted_crawl_is_not_offered_for_resuming() {
+    let (site, user) = (Site::tree(10_000, 20), User::new());
+    let running = user.start(&format!("crawl {} --name x", site.url("/")));
+    wait_until("it is under way", || site.fetched().len() >= 3);
+    drop(running);
+    assert_eq!(user.ok("delete x").stderr, "Deleted x.\n");
+}
+
+#[test]
 fn fresh_starts_a_new_run_beside_an_unfinished_one() {
     let (site, user) = (Site::tree(10_000, 20), User::new());
     let running = user.start(&format!("crawl {}", site.url("/")));

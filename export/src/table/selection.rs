@@ -22,7 +22,7 @@ impl Table<Record> {
     pub fn of_records(spec: &Spec, selection: &Selection) -> Result<Self, OutputError> {
         let extraction = spec.extraction();
         if selection.chunk_size.is_some_and(|size| size > 0) && !extraction.with_markdown {
-            return Err(OutputError::Lacks("a chunk size".into(), "the pages' Markdown; crawl with --with markdown"));
+            return Err(OutputError::LacksMarkdown("a chunk size".into()));
         }
         let built_in = records::built_in(spec, selection.chunk_size.unwrap_or(extraction.chunk_size));
         let mut offered = Offered { built_in, fields: extraction.fields.clone(), seed: Vec::new() };
@@ -39,10 +39,7 @@ impl Table<Record> {
         };
         let flat = view_of(picks.iter().flat_map(|pick| offered.flat(pick)));
         if flat.columns.is_empty() && !extraction.makes_fields() {
-            return Err(OutputError::UnknownColumn {
-                name: "fields".into(),
-                advice: "it takes a crawl with --field".into(),
-            });
+            return Err(OutputError::LacksColumn { name: "fields".into(), need: "--field NAME=CSS" });
         }
         Ok(Self {
             nested: view_of(nested(&picks)),
@@ -95,12 +92,11 @@ impl Offered {
         if let Some(pick) = self.field(name).map(Pick::Field).or_else(seed) {
             return Ok(pick);
         }
-        let advice = match self.built_in.iter().find(|(column, _)| column.name == name) {
-            Some((_, Offer::Lacking(need))) => format!("it takes a crawl with {need}"),
-            Some((column, _)) => return Ok(Pick::BuiltIn(column)),
-            None => self.suggest(name),
-        };
-        Err(OutputError::UnknownColumn { name: name.into(), advice })
+        match self.built_in.iter().find(|(column, _)| column.name == name) {
+            Some((_, Offer::Lacking(need))) => Err(OutputError::LacksColumn { name: name.into(), need }),
+            Some((column, _)) => Ok(Pick::BuiltIn(column)),
+            None => Err(OutputError::UnknownColumn { name: name.into(), advice: self.suggest(name) }),
+        }
     }
 
     fn suggest(&self, name: &str) -> String {
