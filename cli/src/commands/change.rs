@@ -82,7 +82,9 @@ fn outcome(action: Action, before: &Run, after: &Run) -> String {
     let (name, old, new) = (&after.name, before.tally(), after.tally());
     match action {
         Action::Retry => {
-            format!("Queued {} of {name} again.", counted(new.withdrawn.saturating_sub(old.withdrawn), "failed URL"))
+            let sitemaps = old.unread_sitemaps().saturating_sub(new.unread_sitemaps());
+            let urls = new.withdrawn.saturating_sub(old.withdrawn) + sitemaps;
+            format!("Queued {} of {name} again.", counted(urls, "failed URL"))
         }
         Action::Add => format!("Added {} to {name}.", counted(new.seeds.saturating_sub(old.seeds), "new seed")),
         Action::Delete => format!("Deleted {name}."),

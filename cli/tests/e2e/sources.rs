@@ -163,7 +163,7 @@ fn retry_reads_the_sitemaps_that_failed() {
         let crawl = format!("crawl {} --name x --retries 0 --resolve other.test=127.0.0.1 --delay 0", site.url(seed));
         assert_eq!(user.run(&crawl).expect(0, "unread_sitemap: 1").paths(), [seed]);
         is_mended.store(true, SeqCst);
-        user.ok("retry x");
+        user.run("retry x").expect(0, "Queued 1 failed URL");
         user.run(&crawl).expect(0, "run 1:");
         assert_eq!(user.ok("export x").paths(), found);
         assert!(!user.ok("export x --skipped").stdout.contains("unread_sitemap"));
