@@ -26,7 +26,7 @@ NOT_RUN = {
     r"deploy/droplets|export (DIGITALOCEAN|TF_VAR)|git pull|(rm -r|mkdir|cp) ansible/": "needs a cloud, or hosts",
     r"docker |cd deploy|for secret ": "needs a container engine",
     r"kubectl |helm ": "needs Kubernetes",
-    r"scripts/(test|check-|release)|cargo (fmt|clippy)": "is this suite, or a check beside it",
+    r"scripts/(test|check-|release)|cargo (fmt|clippy|package)": "is this suite, or a check beside it",
     r"scripts/(bench|timings)|trawlnet-bench |python3 benchmarks/|trawlnet crawl https://d0\.test": "is a long measurement",
 }
 
