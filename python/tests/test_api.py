@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import dataclasses
 import datetime
 import json
@@ -326,6 +327,44 @@ def test_a_callbacks_exception_reaches_the_caller_and_stops_every_job(site, temp
         assert temporary() == []
     with pytest.raises(trawlnet.UsageError, match="page.follow"):
         trawlnet.run(Job(chain.url, on_page=lambda page: page.links))
+
+
+def test_an_async_generator_keeps_its_task_and_cleans_up_when_left(shop):
+    name, cleaned = contextvars.ContextVar("name"), threading.Event()
+
+    async def parse(page):
+        token = name.set("kept")
+        try:
+            for _ in range(3):
+                yield {"task": asyncio.current_task(), "name": name.get()}
+        finally:
+            await asyncio.sleep(0.01)
+            name.reset(token)
+            cleaned.set()
+
+    first, *others = trawlnet.run(Job(shop, follow="none", on_page=parse))
+    assert (first["name"], others) == ("kept", [first, first])
+    cleaned.clear()
+    for _ in trawlnet.crawl(shop, on_page=parse):
+        break
+    assert cleaned.wait(10)
+
+
+def test_none_leaves_a_jobs_option_to_the_run(shop):
+    assert len(trawlnet.run(Job(shop, max_pages=None, args=None), max_pages=1)) == 1
+
+
+def test_any_iterable_is_a_list_for_every_job_and_run(shop):
+    job = Job(seeds=(url for url in [shop]), follow=polars.Series(["none"]), exclude={"/x": 1}.keys())
+    for _ in range(2):
+        pages = trawlnet.run([job, job], with_=iter(["text"]))
+        assert ["text" in page for page in pages] == [True, True]
+
+
+def test_a_dataclass_may_hold_what_cannot_be_copied(shop):
+    Box, lock = dataclasses.make_dataclass("Box", ["held"]), threading.Lock()
+    items = trawlnet.run(Job(shop, follow="none", on_page=lambda page: Box([Box(lock)])))
+    assert items == [{"held": [{"held": lock}]}]
 
 
 def test_an_async_callback_may_exit(site):

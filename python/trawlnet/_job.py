@@ -2,9 +2,10 @@
 
 import copy
 import datetime
+import io
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _native
@@ -32,7 +33,7 @@ class Job:
         on_feed: Callback | None = None,
         on_sitemap: Callback | None = None,
         on_error: Callback | None = None,
-        args: Iterable[Any] = (),
+        args: Iterable[Any] | None = None,
         kwargs: Mapping[str, Any] | None = None,
         auto_follow: bool | None = None,
         **options: Any,
@@ -42,7 +43,7 @@ class Job:
         for kind, callback in self.callbacks.items():
             if not callable(callback):
                 raise UsageError(f"`on_{kind}` must be a function, not {type(callback).__name__}")
-        if isinstance(args, str | bytes | Mapping) or not isinstance(args, Iterable):
+        if isinstance(args, str | bytes | Mapping) or not isinstance(args, Iterable | None):
             raise UsageError("`args` is a tuple of the callbacks' arguments, like args=(value,)")
         if not isinstance(kwargs, Mapping | None):
             raise UsageError("`kwargs` is a dict of the callbacks' keyword arguments")
@@ -50,8 +51,9 @@ class Job:
             raise UsageError(f"`auto_follow` must be True or False, not {type(auto_follow).__name__}")
         if not isinstance(options.get("project"), str | os.PathLike | None):
             raise UsageError("`project` is a project file's path; for a dict of its keys, write **options")
-        self.urls, self.args, self.kwargs = as_urls(urls), tuple(args), dict(kwargs or {})
-        self.options, self.auto_follow = options, auto_follow
+        self.urls, self.args, self.kwargs = as_urls(urls), () if args is None else tuple(args), dict(kwargs or {})
+        self.options = {key: _reusable(value) for key, value in options.items() if value is not None}
+        self.auto_follow = auto_follow
 
     def __repr__(self) -> str:
         return f"Job({', '.join(map(repr, self.urls[:3]))}{', ...' if len(self.urls) > 3 else ''})"
@@ -65,11 +67,7 @@ class Job:
         return job
 
     def _plan(self) -> _native.Plan:
-        entries = (
-            f"{json.dumps(key.rstrip('_'))}:{as_json(key, value)}"
-            for key, value in self.options.items()
-            if value is not None
-        )
+        entries = (f"{json.dumps(key.rstrip('_'))}:{as_json(key, value)}" for key, value in self.options.items())
         return _native.Plan(
             self.urls, "{" + ",".join(entries) + "}", "sitemap" in self.callbacks, self.auto_follow is False
         )
@@ -91,6 +89,11 @@ def as_json(name: str, value: Any) -> str:
         raise UsageError(f"`{name}`: {error}") from None
 
 
+def _reusable(value: Any) -> Any:
+    """A generator gives its values once, but an option may serve many jobs and runs."""
+    return list(value) if isinstance(value, Iterator) and not isinstance(value, io.IOBase) else value
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
@@ -103,4 +106,6 @@ def _plain(value: Any) -> Any:
     # NumPy's numbers and arrays, and a pandas column.
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, Collection) and not isinstance(value, bytes | bytearray):
+        return list(value)
     raise TypeError(f"{type(value).__name__} cannot be written as JSON")

@@ -124,8 +124,8 @@ class Session:
                 data = None if value.data is None else as_json("data", value.data)
                 self.batch.follow(at, value.page._native, value.url, data, value.next)
             return None
-        if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            value = dataclasses.asdict(value)
+        if dataclasses.is_dataclass(value):
+            value = _without_dataclasses(value)
         elif hasattr(value, "_asdict"):
             value = value._asdict()
         if not isinstance(value, Mapping):
@@ -135,6 +135,17 @@ class Session:
         item = Item(value)
         item.job, item.page_url = page.job, page.url
         return item
+
+
+def _without_dataclasses(value: Any) -> Any:
+    """Unlike `dataclasses.asdict` it copies nothing else, since an element or a job's argument may not allow that."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {key: _without_dataclasses(inner) for key, inner in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_without_dataclasses, value))
+    return value
 
 
 def _values(answer: Any) -> Iterable[Any]:
