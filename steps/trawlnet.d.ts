@@ -71,7 +71,7 @@ declare namespace trawlnet {
     readonly status: number;
     /** Assign "text/html" before extraction to have a replaced body extracted as HTML. */
     contentType: string | null;
-    /** By lower-case name, without `set-cookie`. */
+    /** By name, in any case, without `set-cookie`. */
     readonly headers: Readonly<Record<string, string>>;
     /** What `follow` attached to this URL, or null. */
     readonly data: any;

@@ -37,13 +37,27 @@ pub async fn check(target: &Target, visit: &Visit) -> Result<Option<String>> {
         }
     }
     let Some(script) = &visit.script else { return Ok(None) };
-    let as_expression = format!("async () => ({}\n)", script.trim_end().trim_end_matches(';'));
-    if attempt(&as_expression).await?.is_ok() {
-        return Ok(Some(as_expression));
+    for expression in [script.trim_end().trim_end_matches(';')].into_iter().chain(before_last_comments(script)) {
+        let function = format!("async () => ({expression}\n)");
+        if attempt(&function).await?.is_ok() {
+            return Ok(Some(function));
+        }
     }
     let as_body = format!("async () => {{ {script}\n}}");
     let Err(Thrown { cause, line }) = attempt(&as_body).await? else { return Ok(Some(as_body)) };
     // What the script leaves open is noticed on the line that we add.
     let line = line.min(script.lines().count());
     Err(RenderError::Script(format!("the page script is malformed at line {line}: {cause}")))
+}
+
+/// Up to a semicolon that only comments follow.
+fn before_last_comments(script: &str) -> Option<&str> {
+    let only_comments = |mut rest: &str| loop {
+        rest = match rest.trim_start().split_at_checked(2) {
+            Some(("//", comment)) => comment.split_once('\n').map_or("", |(_, after)| after),
+            Some(("/*", comment)) => comment.split_once("*/").map_or("", |(_, after)| after),
+            _ => return rest.trim().is_empty(),
+        }
+    };
+    script.match_indices(';').find(|&(at, _)| only_comments(&script[at + 1..])).map(|(at, _)| &script[..at])
 }

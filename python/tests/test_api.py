@@ -215,6 +215,13 @@ def test_a_callback_may_follow_more_than_one_request_holds(site, place):
     assert items == [{"size": 60_000}] * 80
 
 
+def test_data_keeps_every_digit_of_a_float(site):
+    def on_page(page):
+        return page.data or page.follow("/a", {"x": 93823.95863487941})
+
+    assert trawlnet.run(Job(site(lambda _: "").url, on_page=on_page), follow="none") == [{"x": 93823.95863487941}]
+
+
 def test_a_url_added_for_the_last_page_is_still_fetched(site, place):
     pages = site({"/": "", "/a": "", "/b": ""})
     crawl, seen = trawlnet.crawl(pages.url, follow="none", **place), []

@@ -79,6 +79,10 @@ async fn runs_a_script_and_takes_a_screenshot() {
     let rendered = session.render(Visit { script, ..visit_on(&site, page) }).await.unwrap();
     assert_eq!(rendered.returned.unwrap(), r#"{"version":7}"#);
     assert_eq!((paragraphs(&rendered.html), site.count("/photo.png")), (vec!["added"], 0));
+    for script in ["version; // it; is", "(() => version)();\n/* the\nend; */\n", "';//' && version;"] {
+        let rendered = session.render(Visit { script: Some(script.into()), ..visit_on(&site, page) }).await.unwrap();
+        assert_eq!(rendered.returned.as_deref(), Some("7"), "{script}");
+    }
 
     let png = session.render(Visit { screenshot: true, ..visit_on(&site, page) }).await.unwrap().screenshot.unwrap();
     assert_eq!(&png[1..4], b"PNG");

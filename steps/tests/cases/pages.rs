@@ -29,8 +29,11 @@ fn a_page_shows_its_response() {
     page.headers.append("link", "b".parse().unwrap());
     page.data = Some("[0]".into());
     assert_eq!(
-        value_of("[page.status, page.headers, page.data, page.title, page.first('a'), page.first('a@href')]", page),
-        json!([200, { "link": "a, b" }, [0], null, "café", "https://shop.example/list/?q=%E9"])
+        value_of(
+            "[page.status, page.headers, page.headers.Link, page.data, page.title, page.first('a'), page.first('a@href')]",
+            page
+        ),
+        json!([200, { "link": "a, b" }, "a, b", [0], null, "café", "https://shop.example/list/?q=%E9"])
     );
 }
 
@@ -66,6 +69,16 @@ fn fields_and_rows_change_in_place() {
     let page = run(step, page);
     assert_eq!(parsed(&page.found.fields), json!({ "b": 2, "c": null, "d": ["\u{FFFD}", "\\ud83d"] }));
     assert_eq!(parsed(&page.found.rows), json!([{ "n": 0 }, { "value": "x" }]));
+}
+
+#[test]
+fn large_whole_numbers_keep_their_digits() {
+    let (mut page, id) = (html(""), 9_007_199_254_740_993_i64);
+    page.set_field("id", json!(id));
+    page.data = Some(json!({ "n": -id, "text": id.to_string(), "float": 0.1 + 0.2 }).to_string());
+    let page = run("page.fields.text = `${page.fields.id}`; page.rows; page.emit(page.data); page.emit(2n)", page);
+    assert_eq!(parsed(&page.found.fields), json!({ "id": id, "text": id.to_string() }));
+    assert_eq!(parsed(&page.found.rows), json!([parsed(&page.data), { "value": 2 }]));
 }
 
 #[test]

@@ -47,8 +47,8 @@ class Page extends Subject {
   get url() { return hostOf(this).page_url(); }
   get status() { return hostOf(this).status(); }
   get title() { return hostOf(this).title() ?? null; }
-  get headers() { return (callOf(this).headers ??= Object.freeze(Object.fromEntries(host.page_headers()))); }
-  get data() { return (callOf(this).data ??= parse(host.page_data() ?? "null")); }
+  get headers() { return (callOf(this).headers ??= new Proxy(Object.freeze(Object.fromEntries(host.page_headers())), caseless)); }
+  get data() { return (callOf(this).data ??= fromJson(host.page_data() ?? "null")); }
   get links() { return (callOf(this).links ??= Object.freeze(lines(host.links()))); }
 
   get contentType() { return hostOf(this).content_type() ?? null; }
@@ -84,7 +84,7 @@ class Page extends Subject {
   emit(row) {
     const json = recordToJson(row);
     if (!callOf(this).rows) return host.emit(json);
-    this.rows.push(parse(json));
+    this.rows.push(fromJson(json));
   }
 
   follow(url, { data, next = false, ...others } = {}) {

@@ -1,11 +1,8 @@
 // A request.
 
-const lowerCase = (name) => (typeof name === "string" ? name.toLowerCase() : name);
-
-// A plain object whose names have no case. A bad header throws at the line that sets it.
+// A bad header throws at the line that sets it.
 const headerTraps = {
-  get: (headers, name) => headers[name] ?? headers[lowerCase(name)],
-  has: (headers, name) => lowerCase(name) in headers,
+  ...caseless,
   deleteProperty: (headers, name) => delete headers[lowerCase(name)],
   set(headers, name, value) {
     if (value == null) return delete headers[lowerCase(name)];

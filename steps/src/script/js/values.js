@@ -7,6 +7,11 @@ const toTextOrNull = (value) => (value == null ? null : toText(value));
 const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 const lines = (text) => text.split("\n").filter(Boolean);
 
+// A whole number that a double would round, such as an ID, is a BigInt, and is written with all its digits.
+const exactly = (_, value, { source }) => (/^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value);
+const fromJson = (json) => (/\d{16}/.test(json) ? parse(json, exactly) : parse(json));
+BigInt.prototype.toJSON = function () { return JSON.rawJSON(`${this}`); };
+
 // Half of a character, as `slice` can leave, is written as an escape that few readers of JSON accept.
 function toJson(value) {
   const json = stringify(value) ?? "null";
@@ -18,17 +23,24 @@ const toJsonOrNull = (value) => (value == null ? null : toJson(value));
 
 // An undefined member stays, as null, so that every record has the same columns.
 function recordToJson(value) {
-  if (typeof value?.toJSON === "function") value = value.toJSON();
+  if (isRecord(value) && typeof value.toJSON === "function") value = value.toJSON();
   const record = isRecord(value) ? { ...value } : { value };
   for (const name in record) record[name] ??= null;
   return toJson(record);
 }
 
-// JSON of the host's that a script may change in place. It is read at first use, and written back only if it changed,
-// since the trip through JavaScript rounds large numbers.
+const lowerCase = (name) => (typeof name === "string" ? name.toLowerCase() : name);
+
+// For a plain object of headers, whose names have no case.
+const caseless = {
+  get: (headers, name) => headers[name] ?? headers[lowerCase(name)],
+  has: (headers, name) => lowerCase(name) in headers,
+};
+
+// JSON of the host's that a script may change in place. It is read at first use, and written back only if it changed.
 class Draft {
   constructor(json, write) {
-    this.value = parse(json);
+    this.value = fromJson(json);
     this.before = write(this.value);
     this.write = write;
   }
