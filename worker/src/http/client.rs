@@ -16,7 +16,7 @@ use http::{
     HeaderMap, HeaderValue,
     header::{ACCEPT, ACCEPT_ENCODING, USER_AGENT},
 };
-use trawlnet_proto::{Access, Failure, FailureKind, Spec, Trust};
+use trawlnet_proto::{Access, Failure, Spec, Trust};
 use trawlnet_shared::{address::is_public, proxies, urls::spelled_address};
 use trawlnet_tls::{Check, Verifier};
 use url::{Position, Url};
@@ -24,17 +24,11 @@ use url::{Position, Url};
 use super::{
     Machine,
     body::CODINGS,
+    connect::Route,
     dns::{GuardedResolver, Names},
     proxy,
+    transport::Transport,
 };
-
-const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
-const MAX_HEADERS: usize = 1000;
-const MAX_HTTP2_HEADER_BYTES: u32 = 256 << 10;
-/// What a server may send ahead while a body waits for memory.
-const HTTP2_STREAM_WINDOW: u32 = 256 << 10;
-/// Room for many such streams, so that those that wait cannot starve the one that may go on.
-const HTTP2_CONNECTION_WINDOW: u32 = 1 << 30;
 
 /// A network that has only a proxy often has no DNS either.
 const PATIENCE_BEHIND_PROXY: Duration = Duration::from_secs(3);
@@ -55,8 +49,8 @@ pub struct Client {
     answering: Mutex<HashSet<Url>>,
     /// Names that local DNS was silent on, and when, so that not every request waits for it again.
     unanswered: Mutex<LruCache<String, Instant>>,
-    tls: rustls::ClientConfig,
-    default_headers: HeaderMap,
+    tls: Arc<rustls::ClientConfig>,
+    default_headers: Arc<HeaderMap>,
     pub timeout: Duration,
 }
 
@@ -74,8 +68,8 @@ impl Client {
             proxies: access.proxies.iter().map(|proxy| proxies::parse(&proxy.url)).collect::<Result<_, _>>()?,
             answering: Mutex::default(),
             unanswered: LruCache::new(UNANSWERED_NAMES).into(),
-            tls: tls_config(access)?,
-            default_headers: HeaderMap::from_iter(defaults),
+            tls: tls_config(access)?.into(),
+            default_headers: HeaderMap::from_iter(defaults).into(),
             timeout: Duration::from_millis(spec.pace().timeout_ms),
         })
     }
@@ -123,38 +117,22 @@ impl Client {
         Ok(self.names.addresses(name).await?.into_iter().filter(|&address| is_public(address)).min())
     }
 
-    pub fn for_origin(&self, url: &Url, via: Option<Via>, machine: &Machine) -> Result<Arc<reqwest::Client>, Failure> {
+    pub fn for_origin(&self, url: &Url, via: Option<Via>, machine: &Machine) -> Result<Arc<Transport>, Failure> {
         let key =
             (self.id, via.map(|(number, _)| number), FixedState::default().hash_one(&url[..Position::BeforePath]));
-        let client = machine.pool.client(key, || self.build(via.map(|(_, proxy)| proxy)));
-        client.map_err(|error| Failure::new(FailureKind::Internal, error.without_url().to_string()))
+        machine.pool.transport(key, || self.build(via.map(|(_, proxy)| proxy)))
     }
 
-    fn build(&self, via: Option<&Url>) -> reqwest::Result<reqwest::Client> {
-        let resolver =
-            GuardedResolver { names: self.names.clone(), proxy: via.and_then(Url::host_str).map(Into::into) };
-        let builder = reqwest::Client::builder()
-            .default_headers(self.default_headers.clone())
-            .dns_resolver(Arc::new(resolver))
-            .tls_backend_preconfigured(self.tls.clone())
+    fn build(&self, via: Option<&Url>) -> Result<Transport, Failure> {
+        let route = Route {
+            resolver: GuardedResolver { names: self.names.clone(), proxy: via.and_then(Url::host_str).map(Into::into) },
+            tls: self.tls.clone(),
+            proxy: via.map(proxy::parts).transpose()?,
+            tunnel_headers: via.map(|_| (USER_AGENT, self.default_headers[USER_AGENT].clone())).into_iter().collect(),
             // Just within the whole timeout, to tell a site that was never reached from a slow one.
-            .connect_timeout(self.timeout.mul_f32(0.95))
-            // Each of these would make a request that the guard and the pacer know nothing of.
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
-            .no_proxy()
-            .pool_idle_timeout(IDLE_TIMEOUT)
-            .http1_max_headers(MAX_HEADERS)
-            .http1_allow_obsolete_multiline_headers_in_responses(true)
-            .http1_allow_spaces_after_header_name_in_responses(true)
-            .http1_ignore_invalid_headers_in_responses(true)
-            .http2_max_header_list_size(MAX_HTTP2_HEADER_BYTES)
-            .http2_initial_stream_window_size(HTTP2_STREAM_WINDOW)
-            .http2_initial_connection_window_size(HTTP2_CONNECTION_WINDOW);
-        match via {
-            Some(proxy) => builder.proxy(reqwest::Proxy::all(proxy.clone())?).build(),
-            None => builder.build(),
-        }
+            timeout: self.timeout.mul_f32(0.95),
+        };
+        Ok(Transport::new(route, self.default_headers.clone()))
     }
 }
 

@@ -5,10 +5,12 @@ use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     pin::pin,
     sync::{Arc, OnceLock},
+    task::{Context, Poll},
     time::Duration,
+    vec,
 };
 
-use futures_util::future::{Either, select};
+use futures_util::future::{BoxFuture, Either, select};
 use hickory_resolver::{
     TokioResolver,
     config::{NameServerConfig, ResolverConfig, ResolverOpts},
@@ -16,8 +18,9 @@ use hickory_resolver::{
     proto::rr::{Name as DnsName, RecordType},
     system_conf::read_system_conf,
 };
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use hyper_util::client::legacy::connect::dns::Name;
 use tokio::time::timeout;
+use tower::Service;
 use trawlnet_proto::{Failure, FailureKind, Spec};
 use trawlnet_shared::{
     address::{Guard, parse_network},
@@ -153,21 +156,41 @@ impl Names {
 }
 
 /// The connection goes to the very addresses that were checked, so a name cannot be rebound.
+#[derive(Clone)]
 pub struct GuardedResolver {
     pub names: Arc<Names>,
     /// The host of the proxy that the requests go through, which is checked apart.
     pub proxy: Option<String>,
 }
 
-impl Resolve for GuardedResolver {
-    fn resolve(&self, name: Name) -> Resolving {
+impl GuardedResolver {
+    async fn permitted(&self, name: &str) -> Result<Vec<IpAddr>, Failure> {
         // A spelled-out address was checked with its port.
-        let is_checked = spelled_address(name.as_str()).is_some() || self.proxy.as_deref() == Some(name.as_str());
-        let names = self.names.clone();
+        let is_checked = spelled_address(name).is_some() || self.proxy.as_deref() == Some(name);
+        let found = self.names.addresses(name).await?;
+        if is_checked { Ok(found) } else { self.names.guard.permitted(found) }
+    }
+
+    pub async fn first_address(&self, name: &str) -> Result<IpAddr, Failure> {
+        let first = self.permitted(name).await?.into_iter().next();
+        first.ok_or_else(|| Failure::new(FailureKind::Dns, format!("{name} has no address")))
+    }
+}
+
+impl Service<Name> for GuardedResolver {
+    type Response = vec::IntoIter<SocketAddr>;
+    type Error = Failure;
+    type Future = BoxFuture<'static, Result<Self::Response, Failure>>;
+
+    fn poll_ready(&mut self, _: &mut Context) -> Poll<Result<(), Failure>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, name: Name) -> Self::Future {
+        let resolver = self.clone();
         Box::pin(async move {
-            let found = names.addresses(name.as_str()).await?;
-            let permitted = if is_checked { found } else { names.guard.permitted(found)? };
-            Ok(Box::new(permitted.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
+            let addresses = resolver.permitted(name.as_str()).await?;
+            Ok(Vec::from_iter(addresses.into_iter().map(|address| SocketAddr::new(address, 0))).into_iter())
         })
     }
 }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use reqwest::Response;
 use tokio::time::{Instant, timeout, timeout_at};
 use trawlnet_proto::Failure;
 
 use super::{
     budget::{Budget, Loan},
     failure, headers,
+    transport::Response,
 };
 
 /// An unwanted body is read anyway if that is cheaper than a new connection.
@@ -62,7 +62,7 @@ impl<'a> Download<'a> {
     /// It is not kept here.
     pub async fn next_chunk(&mut self) -> Result<Option<Bytes>, Failure> {
         let chunk = timeout_at(self.deadline, self.response.chunk()).await;
-        let chunk = chunk.map_err(|_| failure::timed_out(self.timeout))?.map_err(failure::classify)?;
+        let chunk = chunk.map_err(|_| failure::timed_out(self.timeout))??;
         self.is_whole = chunk.is_none();
         Ok(chunk)
     }
@@ -74,7 +74,7 @@ impl<'a> Download<'a> {
 
     /// Returns whether it fits the limit. A body that says that it will not is not read.
     pub async fn read_whole(&mut self, limit: usize) -> Result<bool, Failure> {
-        if headers::declared_length(self.response.headers()).is_none_or(|length| length <= limit as u64) {
+        if headers::declared_length(&self.response.head.headers).is_none_or(|length| length <= limit as u64) {
             self.read_up_to(limit).await?;
         }
         Ok(self.is_whole && self.body.length <= limit)
@@ -82,7 +82,7 @@ impl<'a> Download<'a> {
 
     /// Gets rid of the body, and returns its size if that can be known.
     pub async fn discard(&mut self) -> Option<u64> {
-        let declared = headers::declared_length(self.response.headers());
+        let declared = headers::declared_length(&self.response.head.headers);
         match timeout(DRAIN_PATIENCE, self.read_whole(WORTH_DRAINING)).await {
             Ok(Ok(true)) => Some(self.body.length as u64),
             _ => declared,

@@ -15,35 +15,33 @@ fn cause_of<'e>(&error: &Cause<'e>) -> Option<Cause<'e>> {
     }
 }
 
-pub fn classify(error: reqwest::Error) -> Failure {
-    let error = error.without_url();
-    let root = std::iter::successors(Some(&error as Cause), cause_of).last().unwrap_or(&error);
+pub fn classify(error: Cause, was_connecting: bool) -> Failure {
+    let root = std::iter::successors(Some(error), cause_of).last().unwrap_or(error);
     if let Some(refusal) = root.downcast_ref::<Failure>() {
         return refusal.clone();
     }
-    let words = root.to_string();
+    let cause = root.downcast_ref::<io::Error>().map(io::Error::kind);
+    let is_timeout = cause == Some(io::ErrorKind::TimedOut) || root.is::<tokio::time::error::Elapsed>();
     let (kind, message) = match root.downcast_ref::<rustls::Error>() {
         Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
             (FailureKind::Tls, "the certificate's issuer is not trusted; --ca-file names the ones to trust".into())
         }
-        Some(rustls::Error::InvalidMessage(_)) if error.is_connect() => {
+        Some(rustls::Error::InvalidMessage(_)) if was_connecting => {
             (FailureKind::Tls, "the server does not speak TLS; try http://".into())
         }
         Some(tls) => (FailureKind::Tls, tls.to_string()),
-        None if error.is_timeout() => (FailureKind::Timeout, "no connection in time; --timeout allows longer".into()),
-        None if error.is_connect() => (FailureKind::Connect, words),
-        None if error.is_builder() => (FailureKind::InvalidUrl, words),
+        None if is_timeout => (FailureKind::Timeout, "no connection in time; --timeout allows longer".into()),
+        None if was_connecting => (FailureKind::Connect, root.to_string()),
         None => (FailureKind::Protocol, format!("no whole HTTP response arrived: {root}")),
     };
-    let cause = root.downcast_ref::<io::Error>().map(io::Error::kind);
     let unroutable = matches!(cause, Some(io::ErrorKind::NetworkUnreachable | io::ErrorKind::NetworkDown));
     let is_certificate = matches!(
         root.downcast_ref(),
         Some(rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented)
     );
-    let lacks_tls = error.is_connect() && kind == FailureKind::Tls && !is_certificate;
+    let lacks_tls = was_connecting && kind == FailureKind::Tls && !is_certificate;
     Failure {
-        unreached: error.is_connect() && kind != FailureKind::Tls,
+        unreached: was_connecting && kind != FailureKind::Tls,
         unroutable,
         lacks_tls,
         ..Failure::new(kind, message)

@@ -48,7 +48,7 @@ impl Listings {
         // Brotli and zstd may give nothing until a large block is whole.
         for enough in [if purpose == Purpose::Sitemap { SEARCH_BYTES } else { 2 * SNIFF_BYTES }, READ_AHEAD_BYTES] {
             download.read_up_to(enough).await?;
-            let start = body::decode(&download.so_far(), download.response.headers(), SEARCH_BYTES, false)?;
+            let start = body::decode(&download.so_far(), &download.response.head.headers, SEARCH_BYTES, false)?;
             if !start.is_empty() {
                 return Ok(self.format_of(&start, purpose));
             }
@@ -70,7 +70,7 @@ pub async fn read(
     let turn = download.wait_for(turns.clone().acquire_owned()).await;
     let (chunks, rest) = mpsc::channel(CHUNKS_AHEAD);
     let arriving = Arriving { chunk: download.take(), rest };
-    let (url, headers) = (download.response.url().clone(), download.response.headers().clone());
+    let (url, headers) = (download.response.url.clone(), download.response.head.headers.clone());
     let parsing =
         tokio::task::spawn_blocking(move || (parse(arriving, format, (&url, &headers), keep_up_to, answer), turn).0);
     while !download.is_whole

@@ -4,6 +4,8 @@ mod body;
 mod budget;
 mod client;
 mod compare;
+mod connect;
+mod content;
 mod dns;
 mod download;
 mod failure;
@@ -12,7 +14,6 @@ mod findings;
 mod headers;
 mod listing;
 mod network;
-mod on_sent;
 mod page;
 mod pool;
 mod proxied;
@@ -22,6 +23,7 @@ mod request;
 mod step_times;
 mod steps;
 mod stored;
+mod transport;
 mod turns;
 mod version;
 
@@ -32,7 +34,6 @@ use std::{
 
 use futures_util::FutureExt;
 use prost::Message;
-use reqwest::Response;
 use tokio::time::{Instant, timeout_at};
 use trawlnet_proto::{Answer, Extras, Failure, FailureKind, Outcome, Purpose, Source, Spec, Task, outcome, unix_ms};
 use trawlnet_shared::{cookies::Jar, robots, scope::Boundary};
@@ -42,10 +43,11 @@ use crate::{Link, Options};
 use budget::Budget;
 pub use budget::Loan;
 use client::{Client, Via};
+pub use content::Callback;
+use content::Content;
 use dns::Dns;
 use download::Download;
 use network::Network;
-pub use on_sent::{Callback, OnSent};
 use page::{PageReader, Read};
 use pool::Pool;
 pub use proxy::Proxies;
@@ -53,6 +55,7 @@ use request::Requests;
 pub use steps::register_step;
 use stored::Archive;
 pub use stored::Rereader;
+use transport::Response;
 use turns::Turns;
 
 /// Says what a worker would find wrong with a spec, beyond what `trawlnet_shared::spec` checks.
@@ -234,7 +237,7 @@ impl Tools {
     /// A pause and cookies hold from the moment that the headers arrive, whatever becomes of the body.
     async fn exchange(self: &Arc<Self>, url: Url, via: Option<Via<'_>>, job: &mut Job) -> Result<Answer, Failure> {
         let (client, began) = (self.client.for_origin(&url, via, &self.machine)?, Instant::now());
-        let mut request = self.requests.build(url, &job.task, job.cookies.as_deref(), job.wanted.as_deref());
+        let mut request = self.requests.build(&url, &job.task, job.cookies.as_deref(), job.wanted.as_deref());
         let is_personal =
             request.headers().keys().any(|name| name != http::header::REFERER) || request.method() != http::Method::GET;
         let last = job.task.last.as_deref().filter(|last| {
@@ -243,31 +246,32 @@ impl Tools {
         let asked_about = last.filter(|last| version::ask_if_changed(last.version(), request.headers_mut()));
         *request.body_mut() = match job.wanted.as_ref().and_then(|wanted| wanted.body.clone()) {
             // The pacer then counts from the task's end.
-            Some(content) => Some(content.into()),
-            None => job.on_sent.take().map(|callback| reqwest::Body::wrap(OnSent::new(callback))),
+            Some(content) => Content::of(content),
+            None => Content::empty(job.on_sent.take()),
         };
-        let response = timeout_at(began + self.client.timeout, client.execute(request)).await;
-        let response = response.map_err(|_| failure::timed_out(self.client.timeout))?.map_err(failure::classify)?;
-        self.machine.network.answered(response.remote_addr());
+        let response = timeout_at(began + self.client.timeout, client.send(url, request)).await;
+        let response = response.map_err(|_| failure::timed_out(self.client.timeout))??;
+        self.machine.network.answered(response.remote_address());
         let Fetched { outcome, cookies_from, is_robots, loan } = &mut job.fetched;
-        outcome.pause_ms = headers::pause(response.status(), response.headers()).as_millis() as u64;
+        outcome.pause_ms = headers::pause(response.head.status, &response.head.headers).as_millis() as u64;
         if !*is_robots {
-            outcome.set_cookies = headers::all(response.headers(), &http::header::SET_COOKIE).map(Into::into).collect();
-            *cookies_from = (!outcome.set_cookies.is_empty()).then(|| response.url().clone());
+            outcome.set_cookies =
+                headers::all(&response.head.headers, &http::header::SET_COOKIE).map(Into::into).collect();
+            *cookies_from = (!outcome.set_cookies.is_empty()).then(|| response.url.clone());
         }
-        if let Some(last) = asked_about.filter(|_| response.status() == http::StatusCode::NOT_MODIFIED) {
+        if let Some(last) = asked_about.filter(|_| response.head.status == http::StatusCode::NOT_MODIFIED) {
             drop(response);
             return Box::pin(self.reuse(last, Source::Revalidated, &job.task)).await;
         }
         let mut answer = answer_of(&response);
-        let version = version::of_headers(response.headers(), is_personal);
+        let version = version::of_headers(&response.head.headers, is_personal);
         answer.version = Some(self.reader.stamp(version, &job.task).into());
-        answer.extras = self.reader.findings.pack(Extras::default(), response.headers());
+        answer.extras = self.reader.findings.pack(Extras::default(), &response.head.headers);
         let mut download = Download::new(response, began, self.client.timeout, &self.machine.budget, loan);
         if *is_robots && answer.is_success() {
             download.read_up_to(robots::MAX_BYTES).await?;
             answer.body =
-                body::decode(&download.take(), download.response.headers(), robots::MAX_BYTES, download.is_whole)?;
+                body::decode(&download.take(), &download.response.head.headers, robots::MAX_BYTES, download.is_whole)?;
             return Ok(answer);
         }
         let answer = if !*is_robots && answer.redirect.is_none() && job.task.purpose() != Purpose::Check {
@@ -290,9 +294,9 @@ impl Tools {
 
 fn answer_of(response: &Response) -> Answer {
     Answer {
-        status: response.status().as_u16().into(),
-        redirect: headers::redirect(response.status(), response.headers(), response.url()),
-        content_type: headers::all(response.headers(), &http::header::CONTENT_TYPE).last().map(Into::into),
+        status: response.head.status.as_u16().into(),
+        redirect: headers::redirect(response.head.status, &response.head.headers, &response.url),
+        content_type: headers::all(&response.head.headers, &http::header::CONTENT_TYPE).last().map(Into::into),
         ..Answer::default()
     }
 }

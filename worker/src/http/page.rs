@@ -156,14 +156,14 @@ impl PageReader {
                 // A file that was only looked into has answered all the same.
                 Err(_) if purpose == Purpose::Page && media == Some(Media::Other) && !keeps_other => {
                     return Ok(Read::Done(Answer {
-                        size: headers::declared_length(download.response.headers()),
+                        size: headers::declared_length(&download.response.head.headers),
                         ..answer
                     }));
                 }
                 Err(failure) => return Err(failure),
             }
         }
-        let is_encoded = body::is_encoded(download.response.headers());
+        let is_encoded = body::is_encoded(&download.response.head.headers);
         let is_other = match media {
             Some(media) => media == Media::Other,
             None if is_encoded => false,
@@ -179,7 +179,7 @@ impl PageReader {
         if !download.read_whole(self.max_body).await? {
             return Err(failure::too_large(self.max_body));
         }
-        let (headers, mut url) = (std::mem::take(download.response.headers_mut()), download.response.url().clone());
+        let (headers, mut url) = (std::mem::take(&mut download.response.head.headers), download.response.url.clone());
         if !self.plans.is_empty() {
             url.set_fragment(task.url.split_once('#').map(|(_, route)| route));
         }

@@ -1,12 +1,13 @@
-//! A bound on open connections. reqwest has none over all hosts, so each origin gets a client of its
+//! A bound on open connections. hyper has none over all hosts, so each origin gets a transport of its
 //! own, and the least recently used are dropped with their connections.
 
 use std::sync::{Arc, Mutex};
 
 use hashlink::LruCache;
-use reqwest::Client;
 
-/// A run's settings, the proxy, and a hash of the origin. Two origins may share a client without harm.
+use super::transport::Transport;
+
+/// A run's settings, the proxy, and a hash of the origin. Two origins may share a transport without harm.
 pub type Key = (u64, Option<usize>, u64);
 
 pub struct Pool {
@@ -16,36 +17,36 @@ pub struct Pool {
 
 struct Held {
     /// Each with the most requests that it has had in flight, which is how many connections it may keep.
-    clients: LruCache<Key, (Arc<Client>, usize)>,
+    transports: LruCache<Key, (Arc<Transport>, usize)>,
     connections: usize,
 }
 
 impl Pool {
     pub fn new(limit: usize) -> Self {
-        Self { limit, held: Mutex::new(Held { clients: LruCache::new_unbounded(), connections: 0 }) }
+        Self { limit, held: Mutex::new(Held { transports: LruCache::new_unbounded(), connections: 0 }) }
     }
 
-    /// Keep the client until the response has been read.
-    pub fn client<E>(&self, key: Key, make: impl FnOnce() -> Result<Client, E>) -> Result<Arc<Client>, E> {
-        let Held { clients, connections } = &mut *self.held.lock().expect("no panic holds it");
-        let client = match clients.get_mut(&key) {
-            Some((client, peak)) => {
-                let more = Arc::strong_count(client).saturating_sub(*peak);
+    /// Keep the transport until the response has been read.
+    pub fn transport<E>(&self, key: Key, make: impl FnOnce() -> Result<Transport, E>) -> Result<Arc<Transport>, E> {
+        let Held { transports, connections } = &mut *self.held.lock().expect("no panic holds it");
+        let transport = match transports.get_mut(&key) {
+            Some((transport, peak)) => {
+                let more = Arc::strong_count(transport).saturating_sub(*peak);
                 (*peak, *connections) = (*peak + more, *connections + more);
-                client.clone()
+                transport.clone()
             }
             None => {
-                let client = Arc::new(make()?);
-                clients.insert(key, (client.clone(), 1));
+                let transport = Arc::new(make()?);
+                transports.insert(key, (transport.clone(), 1));
                 *connections += 1;
-                client
+                transport
             }
         };
         while *connections > self.limit
-            && let Some((_, (_, peak))) = clients.remove_lru()
+            && let Some((_, (_, peak))) = transports.remove_lru()
         {
             *connections -= peak;
         }
-        Ok(client)
+        Ok(transport)
     }
 }

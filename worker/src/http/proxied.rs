@@ -10,7 +10,7 @@ use url::Url;
 use super::{
     Job, Tools,
     client::Via,
-    failure,
+    content::Content,
     proxy::{self, ProxyPool},
 };
 
@@ -70,7 +70,8 @@ impl Tools {
     async fn ask_for_nowhere(&self, via: Via<'_>) -> Option<Failure> {
         let url = Url::parse(NOWHERE).expect("it is a URL");
         let client = self.client.for_origin(&url, Some(via), &self.machine).ok()?;
-        let response = timeout(PATIENCE_FOR_NOWHERE, client.head(url).send()).await.ok()?;
-        Some(response.err().map(failure::classify).unwrap_or_default())
+        let request = http::Request::head("/").body(Content::default()).expect("it is well formed");
+        let response = timeout(PATIENCE_FOR_NOWHERE, client.send(url, request)).await.ok()?;
+        Some(response.err().unwrap_or_default())
     }
 }

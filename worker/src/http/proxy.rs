@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use hyper_util::client::proxy::matcher::Matcher;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use tokio::{
     net::TcpStream,
     sync::Notify,
@@ -141,6 +141,18 @@ impl Drop for Turn {
     }
 }
 
+/// Its address, and its login as each protocol wants it.
+pub fn parts(proxy: &Url) -> Result<Intercept, Failure> {
+    let mut with_port = proxy.clone();
+    with_port.set_port(Some(port_of(proxy))).ok();
+    let for_all = Matcher::builder().all(with_port.as_str()).build_lossy();
+    for_all.intercept(&http::Uri::from_static("http://any/")).ok_or_else(|| dead(proxy, "is malformed"))
+}
+
+fn port_of(proxy: &Url) -> u16 {
+    proxy.port_or_known_default().unwrap_or(SOCKS_PORT)
+}
+
 /// Without its password.
 pub fn dead(proxy: &Url, problem: &str) -> Failure {
     Failure::new(
@@ -151,10 +163,9 @@ pub fn dead(proxy: &Url, problem: &str) -> Failure {
 
 /// After a request through it has failed: whether the proxy itself takes a connection.
 pub async fn test(proxy: &Url, names: &Names) -> Result<(), Failure> {
-    let port = proxy.port_or_known_default().unwrap_or(SOCKS_PORT);
     let found = names.addresses(proxy.host_str().unwrap_or_default()).await;
     let found = found.map_err(|failure| dead(proxy, &format!("cannot be found: {}", failure.message)))?;
-    let addresses = Vec::from_iter(found.into_iter().map(|address| SocketAddr::new(address, port)));
+    let addresses = Vec::from_iter(found.into_iter().map(|address| SocketAddr::new(address, port_of(proxy))));
     match timeout(TEST_TIMEOUT, TcpStream::connect(&*addresses)).await {
         // A port that is forwarded to a proxy that has gone hangs up before it is asked anything.
         Ok(Ok(socket)) => match timeout(HANG_UP_PATIENCE, socket.peek(&mut [0])).await {

@@ -1,13 +1,14 @@
 //! What a request carries, and to whom.
 
 use http::{
-    HeaderMap, HeaderName, HeaderValue, Method,
+    HeaderMap, HeaderName, HeaderValue, Method, Request,
     header::{COOKIE, REFERER},
 };
-use reqwest::Request;
 use trawlnet_proto::{Access, Task, Trust};
 use trawlnet_shared::{spec::PARENT_AS_REFERER, urls::Parts};
 use url::Url;
+
+use super::content::Content;
 
 pub struct Requests {
     /// Each with the host that alone gets it, or an empty one for the seeds' origins.
@@ -30,16 +31,17 @@ impl Requests {
     /// `wanted` is the request as steps have left it, if there are any.
     pub fn build(
         &self,
-        url: Url,
+        url: &Url,
         task: &Task,
         cookies: Option<&str>,
         wanted: Option<&trawlnet_steps::Request>,
-    ) -> Request {
-        let mut request = Request::new(wanted.map_or(Method::GET, |wanted| wanted.method.clone()), url);
+    ) -> Request<Content> {
+        let mut request = Request::default();
+        *request.method_mut() = wanted.map_or(Method::GET, |wanted| wanted.method.clone());
         if let Some(value) = cookies.and_then(|cookies| HeaderValue::from_bytes(cookies.as_bytes()).ok()) {
             request.headers_mut().insert(COOKIE, value);
         }
-        self.add_own_headers(&mut request, task.trust());
+        self.add_own_headers(&mut request, url, task.trust());
         if let Some(wanted) = wanted {
             request.headers_mut().extend(wanted.headers.clone());
         }
@@ -52,8 +54,8 @@ impl Requests {
 
     /// The user's take the place of any of their names, but for cookies, which they come before. Returns whether
     /// there were any.
-    pub fn add_own_headers(&self, request: &mut Request, trust: Trust) -> bool {
-        let own = self.headers.iter().filter(|(host, ..)| is_addressed(host, request.url(), trust));
+    pub fn add_own_headers(&self, request: &mut Request<Content>, url: &Url, trust: Trust) -> bool {
+        let own = self.headers.iter().filter(|(host, ..)| is_addressed(host, url, trust));
         let mut own = HeaderMap::from_iter(own.map(|(_, name, value)| (name.clone(), value.clone())));
         if let Some((given, others)) = own.get(COOKIE).zip(request.headers().get(COOKIE)) {
             let joined = HeaderValue::from_bytes(&[given.as_bytes(), b"; ", others.as_bytes()].concat());

@@ -1,4 +1,4 @@
-// Asks the coordinator each second, and carries out the buttons.
+// Asks the coordinator every two seconds, and carries out the buttons.
 
 const part = id => document.getElementById(id);
 /** The crawl that is on the screen, which is the one that the buttons act on. */
@@ -56,7 +56,7 @@ async function refresh() {
     }
     warn("trouble", error.message);
   }
-  if (!document.hidden) timer = setTimeout(refresh, 1000);
+  if (!document.hidden) timer = setTimeout(refresh, 2000);
 }
 
 function onClick(id, act) {

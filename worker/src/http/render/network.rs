@@ -24,7 +24,7 @@ use trawlnet_shared::{
 };
 use url::{Origin, Url};
 
-use crate::http::{Loan, Tools, body, client::Via, download::Download, failure, headers};
+use crate::http::{Loan, Tools, body, client::Via, content::Content, download::Download, failure, headers};
 
 /// For one run. The rest go to the debug log.
 const MAX_WARNINGS: u64 = 5;
@@ -98,28 +98,27 @@ impl PageNetwork {
             client.check_behind_proxy(&url).await?;
         }
         let (way, began) = (client.for_origin(&url, via, machine)?, Instant::now());
-        let mut request = reqwest::Request::new(head.method, url);
-        *request.headers_mut() = head.headers;
+        let mut request = http::Request::from_parts(head, Content::of(content));
         [ACCEPT_ENCODING, CONTENT_LENGTH, HOST].into_iter().for_each(|name| _ = request.headers_mut().remove(name));
-        let is_personal = requests.add_own_headers(&mut request, trust) || request.headers().contains_key(COOKIE);
+        let is_personal = requests.add_own_headers(&mut request, &url, trust) || request.headers().contains_key(COOKIE);
         self.was_personal.fetch_or(is_personal, Relaxed);
-        *request.body_mut() = (!content.is_empty()).then(|| content.into());
 
-        let response = timeout_at(began + client.timeout, way.execute(request)).await;
-        let response = response.map_err(|_| failure::timed_out(client.timeout))?.map_err(failure::classify)?;
+        let response = timeout_at(began + client.timeout, way.send(url, request)).await;
+        let response = response.map_err(|_| failure::timed_out(client.timeout))??;
         if domain == self.domain {
-            self.pause_ms.fetch_max(headers::pause(response.status(), response.headers()).as_millis() as u64, Relaxed);
+            self.pause_ms
+                .fetch_max(headers::pause(response.head.status, &response.head.headers).as_millis() as u64, Relaxed);
         }
         // The page's loan would keep its own requests waiting for ever, so the browser bounds these instead.
         let (mut loan, budget) = (Loan::default(), Default::default());
         let mut download = Download::new(response, began, client.timeout, &budget, &mut loan);
         let is_whole = download.read_whole(reader.max_body).await?;
         let decoded =
-            is_whole.then(|| body::decode(&download.take(), download.response.headers(), reader.max_body, true));
+            is_whole.then(|| body::decode(&download.take(), &download.response.head.headers, reader.max_body, true));
         let decoded = decoded.transpose()?.filter(|body| body.len() <= reader.max_body);
         let mut response = http::Response::new(decoded.ok_or_else(|| failure::too_large(reader.max_body))?);
         (*response.status_mut(), *response.headers_mut()) =
-            (download.response.status(), std::mem::take(download.response.headers_mut()));
+            (download.response.head.status, std::mem::take(&mut download.response.head.headers));
         Ok(response)
     }
 

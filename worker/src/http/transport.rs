@@ -1,0 +1,95 @@
+//! Requests to one origin, over hyper's pool of connections. reqwest's layers above that would add a tenth to a small
+//! page's cost, for redirects and retries that must not be made here.
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Request, header::PROXY_AUTHORIZATION, response::Parts, uri::InvalidUri};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper_util::{
+    client::legacy::{Client, connect::HttpInfo},
+    rt::{TokioExecutor, TokioTimer},
+};
+use trawlnet_proto::{Failure, FailureKind};
+use url::Url;
+
+use super::{
+    connect::{Connector, Route},
+    content::Content,
+    failure,
+};
+
+const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_HEADERS: usize = 1000;
+const MAX_HTTP2_HEADER_BYTES: u32 = 256 << 10;
+/// What a server may send ahead while a body waits for memory.
+const HTTP2_STREAM_WINDOW: u32 = 256 << 10;
+/// Room for many such streams, so that those that wait cannot starve the one that may go on.
+const HTTP2_CONNECTION_WINDOW: u32 = 1 << 30;
+
+pub struct Transport {
+    client: Client<Connector, Content>,
+    default_headers: Arc<HeaderMap>,
+    /// For the requests that go to the proxy itself, and not through a tunnel.
+    proxy_login: Option<HeaderValue>,
+}
+
+pub struct Response {
+    pub url: Url,
+    pub head: Parts,
+    body: Incoming,
+}
+
+impl Transport {
+    pub fn new(route: Route, default_headers: Arc<HeaderMap>) -> Self {
+        let proxy_login = route.proxy.as_ref().and_then(|proxy| proxy.basic_auth()).cloned();
+        let client = Client::builder(TokioExecutor::new())
+            .timer(TokioTimer::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(IDLE_TIMEOUT)
+            .http1_max_headers(MAX_HEADERS)
+            .http1_allow_obsolete_multiline_headers_in_responses(true)
+            .http1_allow_spaces_after_header_name_in_responses(true)
+            .http1_ignore_invalid_headers_in_responses(true)
+            .http2_max_header_list_size(MAX_HTTP2_HEADER_BYTES)
+            .http2_initial_stream_window_size(HTTP2_STREAM_WINDOW)
+            .http2_initial_connection_window_size(HTTP2_CONNECTION_WINDOW)
+            .build(Connector(route.into()));
+        Self { client, default_headers, proxy_login }
+    }
+
+    /// The URL takes the place of the request's own.
+    pub fn send(&self, url: Url, mut request: Request<Content>) -> impl Future<Output = Result<Response, Failure>> {
+        let login =
+            self.proxy_login.iter().filter(|_| url.scheme() == "http").map(|login| (&PROXY_AUTHORIZATION, login));
+        for (name, value) in self.default_headers.iter().chain(login) {
+            request.headers_mut().entry(name).or_insert_with(|| value.clone());
+        }
+        let sent = url.as_str().parse().map(|uri| {
+            *request.uri_mut() = uri;
+            self.client.request(request)
+        });
+        async {
+            let sent = sent.map_err(|error: InvalidUri| Failure::new(FailureKind::InvalidUrl, error.to_string()))?;
+            let (head, body) = sent.await.map_err(|error| failure::classify(&error, error.is_connect()))?.into_parts();
+            Ok(Response { url, head, body })
+        }
+    }
+}
+
+impl Response {
+    pub fn remote_address(&self) -> Option<SocketAddr> {
+        self.head.extensions.get().map(HttpInfo::remote_addr)
+    }
+
+    /// `None` at the end of the body.
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Failure> {
+        while let Some(frame) = self.body.frame().await {
+            if let Ok(chunk) = frame.map_err(|error| failure::classify(&error, false))?.into_data() {
+                return Ok(Some(chunk));
+            }
+        }
+        Ok(None)
+    }
+}
