@@ -89,6 +89,15 @@ fn a_changed_request_meets_robots_txt_like_any_other() {
 }
 
 #[test]
+fn a_post_without_a_body_says_so() {
+    let (site, user) = (Site::of([("/", Reply::leaf())]), User::new());
+    user.write("r.js", "export function request(request) { request.method = 'POST' }");
+    user.ok(&format!("crawl {} --step r.js", site.url("/")));
+    let post = site.hits().into_iter().find(|hit| hit.method == "POST").unwrap();
+    assert_eq!(post.header("content-length"), Some("0"));
+}
+
+#[test]
 fn a_faulty_step_fails_its_page_with_file_and_line_and_a_broken_one_starts_nothing() {
     let paths = ["/throws", "/loops", "/grows", "/reads", "/fine"];
     let site = Site::serve(move |hit| if hit.path == "/" { Reply::links(paths) } else { Reply::leaf() });

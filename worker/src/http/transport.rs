@@ -4,9 +4,14 @@
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, Request, header::PROXY_AUTHORIZATION, response::Parts, uri::InvalidUri};
+use http::{
+    HeaderMap, HeaderValue, Method, Request,
+    header::{CONTENT_LENGTH, PROXY_AUTHORIZATION},
+    response::Parts,
+    uri::InvalidUri,
+};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use hyper::body::{Body, Incoming};
 use hyper_util::{
     client::legacy::{Client, connect::HttpInfo},
     rt::{TokioExecutor, TokioTimer},
@@ -65,6 +70,10 @@ impl Transport {
             self.proxy_login.iter().filter(|_| url.scheme() == "http").map(|login| (&PROXY_AUTHORIZATION, login));
         for (name, value) in self.default_headers.iter().chain(login) {
             request.headers_mut().entry(name).or_insert_with(|| value.clone());
+        }
+        // hyper would leave it out, and some servers then answer 411.
+        if request.body().is_end_stream() && [Method::POST, Method::PUT, Method::PATCH].contains(request.method()) {
+            request.headers_mut().insert(CONTENT_LENGTH, 0.into());
         }
         let sent = url.as_str().parse().map(|uri| {
             *request.uri_mut() = uri;
