@@ -10,16 +10,16 @@ import contextlib
 import json
 import os
 import shutil
+import signal
 import socket
 import statistics
 import subprocess
-import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
+from typing import NamedTuple
 
 from cluster import Cluster, cluster, isolate
 from harness import free_port, running, tree_cpu_seconds, wait_until
@@ -29,6 +29,8 @@ from playwright.sync_api import Browser, sync_playwright  # type: ignore[import-
 DOMAINS = 1000
 WORKERS = 4
 SAMPLES = 7
+# The dashboard refreshes once in each.
+SPELL_SECONDS = 2
 # They keep a run going at full speed while it is looked at.
 SPARE_URLS = 600_000
 # From the start of the navigation to the frame after the one that has the latest pages.
@@ -60,14 +62,17 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=os.getenv("TRAWLNET_CHROMIUM") or shutil.which("chromium"))
 
 
+def submit(name: str, pages: int, options: argparse.Namespace, servers: Cluster, port: int) -> None:
+    """The crawl of the million-URL benchmark."""
+    urls = "\n".join(f"http://d{n % DOMAINS}.test:{port}/p/{n}" for n in range(pages))
+    flags = ["--seeds=-", "--follow=none", "--resolve=*.test=127.0.0.1", "--delay=0", "--per-domain=1", "--detach"]
+    command = [options.trawlnet, "crawl", f"--name={name}", f"--coordinator={servers.url}", *flags]
+    subprocess.run(command, input=urls.encode(), check=True)
+
+
 def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int, browser: Browser) -> None:
     """Makes a run that is in this state and is named after it."""
-    urls = [f"http://d{n % DOMAINS}.test:{port}/p/{n}" for n in range(options.urls + SPARE_URLS * (state == "running"))]
-    where = f"--coordinator={servers.url}"
-    flags = ["--seeds=-", "--follow=none", "--resolve=*.test=127.0.0.1", "--delay=0", "--per-domain=1", "--detach"]
-    subprocess.run(
-        [options.trawlnet, "crawl", f"--name={state}", where, *flags], input="\n".join(urls).encode(), check=True
-    )
+    submit(state, options.urls + SPARE_URLS * (state == "running"), options, servers, port)
 
     def is_ready() -> bool:
         run = servers.ask("overview", crawl=state)["crawl"]
@@ -84,7 +89,7 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int
 
     wait_until(is_ready, f"a {state} run", patience=60 + options.urls / 1000, pause=0.5)
     url = servers.ask("overview", crawl=state)["crawl"]["pages"][0]["url"]
-    why = [options.trawlnet, "why", state, url, "--json", where]
+    why = [options.trawlnet, "why", state, url, "--json", f"--coordinator={servers.url}"]
     jobs: dict[str, Callable[[], float]] = {
         "The dashboard, in a new tab with an empty cache": shown_ms,
         "`/api/overview`": lambda: timed(lambda: servers.ask("overview", crawl=state)["crawl"]["state"], state),
@@ -108,67 +113,85 @@ def load(options: argparse.Namespace) -> None:
             look_at(state, options, servers, port, browser)
 
 
-def scrape(servers: Cluster, ended: threading.Event) -> None:
-    while not ended.wait(1):
-        with servers.open("metrics") as answer:
-            expect(b"trawlnet_" in answer.read(), True)
+class Spell(NamedTuple):
+    seconds: float
+    pages: int
+    worker_seconds: float
 
 
-@contextlib.contextmanager
-def watching(servers: Cluster) -> Iterator[None]:
-    """The browser shares the crawl's cores, which an operator's would not."""
-    with chromium() as browser, ThreadPoolExecutor() as threads:
-        tab, ended = browser.new_page(), threading.Event()
-        tab.goto(servers.url)
-        scraper = threads.submit(scrape, servers, ended)
-        try:
-            yield
-        finally:
-            ended.set()
-        scraper.result()
-        tab.wait_for_selector("#pages .page")
-
-
-def listed(options: argparse.Namespace, is_watched: bool, *flags: str) -> tuple[float, float]:
-    """Seconds, and the workers' CPU seconds. trawlnet-bench audits the run."""
+def spells(options: argparse.Namespace, browser: Browser) -> Iterator[Spell]:
+    """One crawl, in which the browser and the scraper take turns to stand still and to run."""
     with (
         web(options.bench, options.urls) as port,
-        cluster(options.trawlnet, options.urls, WORKERS, *flags) as servers,
-        watching(servers) if is_watched else contextlib.nullcontext(),
+        cluster(options.trawlnet, options.urls, WORKERS) as servers,
+        browser.new_page() as tab,
     ):
-        command = [options.bench, "run", "listed", "--json", f"--urls={options.urls}", f"--trawlnet={options.trawlnet}"]
-        report = subprocess.check_output([*command, f"--coordinator={servers.url}", f"--web=127.0.0.1:{port}"])
-        return json.loads(report)["seconds"], sum(map(tree_cpu_seconds, servers.pids[1:]))
 
+        def progress() -> tuple[float, int, float]:
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/_audit") as audit:
+                return time.monotonic(), json.load(audit)["page_requests"], sum(map(tree_cpu_seconds, servers.pids[1:]))
 
-def compare(options: argparse.Namespace, title: str, variant: Callable[[], tuple[float, float]]) -> None:
-    """A machine's speed drifts by more than is looked for. The workers' CPU time drifts with it, so where their work is
-    the same, the time that a crawl takes for each of their seconds shows the loss alone."""
-    crawls = [lambda: listed(options, False), variant]
-    # Every other pair goes backwards, so that a drift favours neither.
-    pairs = [[crawl() for crawl in crawls[::way]][::way] for way in islice(cycle([1, -1]), options.repeat)]
-    print(f"| {options.urls:,} listed URLs | Plain | {title} | Loss (range) |\n| --- |{' ---: |' * 3}")
-    measures: dict[str, Callable[[float, float], float]] = {
-        "Seconds": lambda seconds, _: seconds,
-        "The workers' CPU seconds": lambda _, cpu: cpu,
-        "Seconds for each of those": lambda seconds, cpu: seconds / cpu,
-    }
-    for name, measure in measures.items():
-        figures = [(measure(*plain), measure(*other)) for plain, other in pairs]
-        medians = " | ".join(f"{statistics.median(column):.3g}" for column in zip(*figures, strict=True))
-        losses = [other / plain - 1 for plain, other in figures]
-        print(f"| {name} | {medians} | {statistics.median(losses):+.1%} ({min(losses):+.1%} to {max(losses):+.1%}) |")
+        def signal_chromium(number: signal.Signals) -> None:
+            for process in processes:
+                os.kill(process["id"], number)
+
+        tab.goto(servers.url)
+        submit("watched", options.urls, options, servers, port)
+        tab.wait_for_selector("#pages .page")
+        processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+        before = progress()
+        try:
+            for is_watched in cycle([False, True]):
+                signal_chromium(signal.SIGCONT if is_watched else signal.SIGSTOP)
+                for _ in range(SPELL_SECONDS):
+                    if is_watched:
+                        with servers.open("metrics") as answer:
+                            expect(b"trawlnet_" in answer.read(), True)
+                    time.sleep(1)
+                after = progress()
+                if after[1] >= options.urls:
+                    break
+                yield Spell(after[0] - before[0], after[1] - before[1], after[2] - before[2])
+                before = after
+        finally:
+            signal_chromium(signal.SIGCONT)
+        tab.wait_for_function("() => document.title.includes('finished')")
 
 
 def cost(options: argparse.Namespace) -> None:
-    compare(options, "Watched", lambda: listed(options, True))
+    """Whole runs differ by more than is looked for, so each spell is compared with the next. The browser shares the
+    crawl's cores, which an operator's would not."""
+    with chromium() as browser:
+        runs = [list(spells(options, browser)) for _ in range(options.repeat)]
+    pairs = [pair for run in runs for pair in zip(run[::2], run[1::2], strict=False)]
+    print(f"| {len(pairs)} pairs of spells | Unwatched | Watched | Loss | Standard error |\n| --- |{' ---: |' * 4}")
+    measures: dict[str, Callable[[Spell], float]] = {
+        "Pages a second": lambda spell: spell.pages / spell.seconds,
+        # Their work for a page is the same either way, and this does not drift with the machine's speed.
+        "Cores that the workers get": lambda spell: spell.worker_seconds / spell.seconds,
+    }
+    for name, measure in measures.items():
+        figures = [(measure(alone), measure(watched)) for alone, watched in pairs]
+        alone, watched = map(statistics.mean, zip(*figures, strict=True))
+        error = statistics.stdev(one - other for one, other in figures) / len(pairs) ** 0.5 / alone
+        print(f"| {name} | {alone:,.5g} | {watched:,.5g} | {1 - watched / alone:.1%} | {error:.1%} |")
+
+
+def listed_seconds(options: argparse.Namespace, *flags: str) -> float:
+    """trawlnet-bench audits the run."""
+    with web(options.bench, options.urls) as port, cluster(options.trawlnet, options.urls, WORKERS, *flags) as servers:
+        command = [options.bench, "run", "listed", "--json", f"--urls={options.urls}", f"--trawlnet={options.trawlnet}"]
+        report = subprocess.check_output([*command, f"--coordinator={servers.url}", f"--web=127.0.0.1:{port}"])
+        return float(json.loads(report)["seconds"])
 
 
 def collector(options: argparse.Namespace) -> None:
     # A port that is bound and not listened on refuses every connection, and nothing else can take it.
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        compare(options, "Traced", lambda: listed(options, False, f"--otlp=http://127.0.0.1:{closed.getsockname()[1]}"))
+        for _ in range(options.repeat):
+            traced = listed_seconds(options, f"--otlp=http://127.0.0.1:{closed.getsockname()[1]}")
+            print(f"{traced:.1f} s with a collector that is down, and {listed_seconds(options):.1f} s with none")
 
 
 def main() -> None:
@@ -176,7 +199,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", choices=cases)
     parser.add_argument("--urls", type=int, default=1_000_000)
-    parser.add_argument("--repeat", type=int, default=3, help="pairs of crawls in `cost` and `collector`")
+    parser.add_argument("--repeat", type=int, default=3, help="crawls in `cost`, and pairs of them in `collector`")
     parser.add_argument("--trawlnet", type=Path, required=True, help="the command")
     parser.add_argument("--bench", type=Path, help="trawlnet-bench [default: beside the command]")
     options = parser.parse_args()

@@ -114,7 +114,10 @@ def race(server: Server, ours: Entrant, theirs: Entrant, expected: list[str], re
 def one_page_runs(server: Server) -> None:
     command = [sys.executable, "-c", RUN, f"{server.origin}/0-000"]
     processes = [json.loads(subprocess.check_output(command)) for _ in range(15)]
-    for which, times in [("first", [run[0] for run in processes]), ("later", [ms for run in processes for ms in run[1:]])]:
+    for which, times in [
+        ("first", [run[0] for run in processes]),
+        ("later", [ms for run in processes for ms in run[1:]]),
+    ]:
         print(f"a {which} one-page run in a process: median {statistics.median(times):.1f} ms, worst {max(times):.1f}")
 
 
