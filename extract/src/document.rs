@@ -11,7 +11,7 @@ use crate::fields::attribute_value;
 use crate::limits::{Limit, TooComplex};
 use crate::links::{self, Base};
 use crate::outline::{Extent, Outline};
-use crate::reader::{Reader, pay_for, string};
+use crate::reader::{Reader, pay_for};
 use crate::select::{Item, Selector};
 use crate::text::PageText;
 use crate::{Response, charset, xhtml};
@@ -168,11 +168,11 @@ impl std::fmt::Debug for Document {
 impl Match {
     fn of(reader: &Reader<'_>, item: &Item<'_>) -> Result<Match, Limit> {
         let text = match item {
-            Item::Node(node) if node.as_text().is_none() => return Ok(Match::Element(Element(node.index()))),
+            Item::Node(node) => return Ok(Match::Element(Element(node.index()))),
             &Item::Number(number) => return Ok(Match::Number(number)),
             &Item::Boolean(boolean) => return Ok(Match::Boolean(boolean)),
             Item::Attribute { owner, name, value } => attribute_value(reader, *owner, name, value)?,
-            _ => string(item),
+            Item::Text(text) => text.into(),
         };
         reader.keep(text.len()).map(|()| Match::Text(text.trim().into()))
     }

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
 /// An element's text, or what XPath's `string()` makes of anything else. Not trimmed.
 pub(crate) fn string<'i>(item: &'i Item<'_>) -> Cow<'i, str> {
     match item {
-        Item::Node(node) => node.as_text().map_or_else(|| node.text().into(), Cow::from),
+        Item::Node(node) => node.text().into(),
         Item::Attribute { value, .. } => value.as_ref().into(),
         Item::Text(text) => text.into(),
         Item::Number(number) if *number == 0.0 => "0".into(),

@@ -34,7 +34,7 @@ pub(super) struct Source<'d> {
 /// The files that a match stands for. One without a node of its own is the scope's.
 pub(super) fn of_item<'d>(item: &Item<'d>, scope: Node<'d>) -> Result<Vec<Source<'d>>, Limit> {
     let (node, references) = match item {
-        Item::Node(node) if node.as_text().is_none() => return of_element(*node),
+        Item::Node(node) => return of_element(*node),
         Item::Attribute { owner, name, .. } => {
             let value = string(item);
             let references = match name.as_ref() {
@@ -44,7 +44,6 @@ pub(super) fn of_item<'d>(item: &Item<'d>, scope: Node<'d>) -> Result<Vec<Source
             };
             (*owner, references)
         }
-        Item::Node(node) => (*node, vec![string(item).into_owned()]),
         Item::Text(_) => (scope, vec![string(item).into_owned()]),
         Item::Number(_) | Item::Boolean(_) => return Ok(Vec::new()),
     };

@@ -17,7 +17,7 @@ impl Chosen {
     pub fn add(&mut self, reader: &Reader<'_>, items: &[Item<'_>]) -> Result<(), Limit> {
         for item in items {
             match item {
-                Item::Node(node) if node.as_text().is_none() => self.add_element(reader, *node)?,
+                Item::Node(node) => self.add_element(reader, *node)?,
                 Item::Number(_) | Item::Boolean(_) => {}
                 _ => self.add_reference(reader, Some(&*string(item)).filter(|url| !url.trim().is_empty()))?,
             }
