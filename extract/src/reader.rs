@@ -12,7 +12,7 @@ use url::Url;
 use crate::dom::Node;
 use crate::limits::{self, Limit};
 use crate::links::{self, Base};
-use crate::select::Item;
+use crate::select::{Item, number_text};
 
 pub(crate) struct Reader<'a> {
     page: &'a Url,
@@ -64,14 +64,13 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// An element's text, or what XPath's `string()` makes of anything else. Not trimmed.
+/// An element's text, or anything else's value. Not trimmed.
 pub(crate) fn string<'i>(item: &'i Item<'_>) -> Cow<'i, str> {
     match item {
         Item::Node(node) => node.text().into(),
         Item::Attribute { value, .. } => value.as_ref().into(),
         Item::Text(text) => text.into(),
-        Item::Number(number) if *number == 0.0 => "0".into(),
-        Item::Number(number) => number.to_string().replace("inf", "Infinity").into(),
+        Item::Number(number) => number_text(*number).into(),
         Item::Boolean(boolean) => boolean.to_string().into(),
     }
 }

@@ -148,6 +148,11 @@ pub(crate) fn regex_fault(error: &regex::Error) -> String {
     error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
 }
 
+/// With every digit, and XPath's spelling of zero and infinity.
+pub(crate) fn number_text(number: f64) -> String {
+    if number == 0.0 { "0".into() } else { number.to_string().replace("inf", "Infinity") }
+}
+
 fn has_word(list: &str, word: &str) -> bool {
     list.len() >= word.len() && list.split_ascii_whitespace().any(|other| other == word)
 }
@@ -175,12 +180,6 @@ fn any<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Result<
 /// All that a selector finds, joined by `|`.
 #[cfg(test)]
 fn show(selector: Selector, scope: Node<'_>) -> String {
-    let show = |item| match item {
-        Item::Node(node) => node.text(),
-        Item::Attribute { value, .. } => value.into_owned(),
-        Item::Text(text) => text,
-        Item::Number(number) => number.to_string(),
-        Item::Boolean(boolean) => boolean.to_string(),
-    };
-    selector.select(scope, usize::MAX).unwrap().into_iter().map(show).collect::<Vec<_>>().join("|")
+    let items = selector.select(scope, usize::MAX).unwrap();
+    items.iter().map(crate::reader::string).collect::<Vec<_>>().join("|")
 }

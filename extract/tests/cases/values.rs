@@ -42,6 +42,8 @@ fn xpath_gives_nodes_and_values() {
         ("{ xpath = 'count(//li)', type = 'number' }", json!(3)),
         ("{ xpath = '9 div 8', type = 'number', decimal = ',' }", json!(1.125)),
         ("{ xpath = '-1 div 0' }", json!("-Infinity")),
+        ("{ xpath = '0.1 + 0.2' }", json!("0.30000000000000004")),
+        ("{ xpath = 'string(0.1 + 0.2)' }", json!("0.3")),
         ("{ xpath = '-0' }", json!("0")),
         ("{ xpath = 'number(//title)' }", json!("NaN")),
         ("{ xpath = 'number(//title)', type = 'number' }", json!(null)),

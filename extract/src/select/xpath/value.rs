@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::dom::{Dom, Node};
 use crate::limits::Limit;
-use crate::select::{has_word, string_value};
+use crate::select::{has_word, number_text, string_value};
 
 /// A node or an attribute. They sort in document order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,15 +100,10 @@ pub(super) fn parse_number(text: &str) -> f64 {
 
 /// A fraction is rounded to 15 or 16 digits as in lxml, so that `0.1 + 0.2` is written `0.3`.
 fn format_number(number: f64) -> String {
-    match number {
-        f64::INFINITY => "Infinity".into(),
-        f64::NEG_INFINITY => "-Infinity".into(),
-        0.0 => "0".into(),
-        _ if number.fract() == 0.0 || number.is_nan() => number.to_string(),
-        _ => {
-            let magnitude = number.abs().log10() as isize;
-            let decimals = (15 - magnitude - isize::from(magnitude > 0)).max(1) as usize;
-            format!("{number:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
-        }
+    if !number.is_finite() || number.fract() == 0.0 {
+        return number_text(number);
     }
+    let magnitude = number.abs().log10() as isize;
+    let decimals = (15 - magnitude - isize::from(magnitude > 0)).max(1) as usize;
+    format!("{number:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }
