@@ -37,7 +37,7 @@ impl Css {
         let mut grammar = Grammar { compounds: 0 };
         let mut alternatives = match css.trim() {
             "" => Vec::new(),
-            _ => Parser::new(css).parse_comma_separated(|input| grammar.alternative(input)).map_err(explain)?,
+            _ => Parser::new(css).parse_comma_separated(|input| grammar.alternatives(input)).map_err(explain)?.concat(),
         };
         for (name, (_, output)) in attribute.iter().cycle().zip(&mut alternatives) {
             if std::mem::replace(output, Output::Attribute(name.clone())) != Output::Element {
@@ -91,34 +91,34 @@ struct Grammar {
 }
 
 impl Grammar {
-    fn alternative(&mut self, input: &mut Parser<'_>) -> Parsed<(Chain, Output)> {
-        input.skip_whitespace();
-        let start = input.position();
-        let mut chain = if at_pseudo_element(input) { Vec::new() } else { self.chain(input)? };
-        if chain.first().is_some_and(|first| first.combinator != Combinator::Descendant) {
+    /// What stands between two commas. `a ::attr(href)` makes two alternatives: `a`, and what is inside it.
+    fn alternatives(&mut self, input: &mut Parser<'_>) -> Parsed<Vec<(Chain, Output)>> {
+        let mut chain = self.chain(input)?;
+        if chain[0].combinator != Combinator::Descendant {
             chain.insert(0, self.numbered(Combinator::Descendant, None, vec![Test::Scope])?);
         }
         if input.is_exhausted() {
-            return Ok((chain, Output::Element));
+            return Ok(vec![(chain, Output::Element)]);
         }
-        let is_apart = chain.is_empty() || input.slice_from(start).ends_with(char::is_whitespace);
         input.expect_colon().and_then(|()| input.expect_colon())?;
-        let output = match input.next()?.clone() {
-            Token::Ident(name) if &*name == "text" && is_apart => Output::AllText,
-            Token::Ident(name) if &*name == "text" => Output::OwnText,
+        // As in Scrapy, `p *::text` and `p ::text` take from `p` itself too.
+        let inside =
+            chain.pop_if(|it| it.combinator == Combinator::Descendant && it.name.is_none() && it.tests.is_empty());
+        Ok(match input.next()?.clone() {
+            Token::Ident(name) if &*name == "text" && inside.is_some() => vec![(chain, Output::AllText)],
+            Token::Ident(name) if &*name == "text" => vec![(chain, Output::OwnText)],
             Token::Function(name) if &*name == "attr" => {
-                if is_apart && !chain.is_empty() {
-                    chain.push(self.numbered(Combinator::Descendant, None, Vec::new())?);
-                }
                 let written = input.parse_nested_block(|input| Parsed::Ok(rest(input)))?;
-                Output::Attribute(attribute_name(written).map_err(ParseError::custom)?)
+                let output = Output::Attribute(attribute_name(written).map_err(ParseError::custom)?);
+                let deeper = inside.filter(|_| !chain.is_empty()).map(|inside| [&chain[..], &[inside]].concat());
+                [chain].into_iter().chain(deeper).map(|chain| (chain, output.clone())).collect()
             }
             _ => return Err(ParseError::custom("the only pseudo-elements are ::text and ::attr(name)")),
-        };
-        Ok((chain, output))
+        })
     }
 
-    /// It may start with a combinator. It ends with the input, or at a pseudo-element.
+    /// It may start with a combinator. It ends with the input, or at a pseudo-element. One that stands apart is
+    /// on an implied `*`.
     fn chain(&mut self, input: &mut Parser<'_>) -> Parsed<Chain> {
         let mut chain = Vec::new();
         loop {
@@ -130,7 +130,6 @@ impl Grammar {
             });
             input.skip_whitespace();
             chain.push(self.compound(input, combinator.unwrap_or(Combinator::Descendant))?);
-            input.skip_whitespace();
             if input.is_exhausted() || at_pseudo_element(input) {
                 return Ok(chain);
             }
