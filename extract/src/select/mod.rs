@@ -77,6 +77,7 @@ impl Selector {
             Selector::Css(css) => css.select(scope, &mut found)?,
             Selector::XPath(xpath) => xpath.select(scope, &mut found)?,
         }
+        found.items.truncate(most);
         Ok(found.items)
     }
 }

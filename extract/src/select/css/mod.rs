@@ -8,15 +8,15 @@ mod parse;
 mod tests;
 
 use self::matching::Matcher;
-use super::{Found, NameTest, any, attribute};
+use super::{Found, NameTest, attribute};
 use crate::dom::{Kind, Name, Node};
 use crate::limits::Limit;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Css {
     alternatives: Vec<(Chain, Output)>,
-    /// `@name` takes it from the scope alone, and `::attr(name)` from the scope and then its descendants.
-    scope_attribute: Option<String>,
+    /// `@name` takes one from the scope alone, and `::attr(name)` from the scope and then its descendants.
+    scope_attributes: Vec<String>,
     /// How many [`Compound`]s there are, at any depth.
     compounds: usize,
     subjects: Box<Subjects>,
@@ -112,9 +112,9 @@ enum Among {
 impl Css {
     pub(super) fn select<'d>(&self, scope: Node<'d>, found: &mut Found<'d>) -> Result<(), Limit> {
         let mut matcher = Matcher::new(scope, self.compounds);
-        if let Some(name) = &self.scope_attribute {
+        for name in &self.scope_attributes {
             if self.alternatives.is_empty() {
-                return add_attribute(matcher.scope, name, found).map(drop);
+                return add_attribute(matcher.scope, name, found);
             }
             add_attribute(scope, name, found)?;
         }
@@ -124,12 +124,17 @@ impl Css {
                 || (*reads_text && node.parent().is_some_and(|parent| parents[parent.known_name() as usize]))
         };
         let mut nodes = scope.descendants();
+        // A node is found once, however many alternatives match it, and so is each of its attributes.
+        let mut taken = Vec::new();
         while !found.is_full()
             && let Some(node) = nodes.find(may_match)
         {
             scope.dom.spend(self.alternatives.len())?;
-            any(&self.alternatives, |(chain, output)| {
+            taken.clear();
+            for (chain, output) in &self.alternatives {
+                let attribute = if let Output::Attribute(name) = output { Some(name) } else { None };
                 let is_match = match (output, node.kind()) {
+                    _ if taken.contains(&attribute) => false,
                     (Output::Element | Output::Attribute(_), Kind::Element) => matcher.matches(chain, node)?,
                     (Output::OwnText, Kind::Text) => matcher.matches_any(chain, node.ancestors().take(1))?,
                     (Output::AllText, Kind::Text) => {
@@ -137,12 +142,14 @@ impl Css {
                     }
                     _ => false,
                 };
-                match output {
-                    _ if !is_match => Ok(false),
-                    Output::Attribute(name) => add_attribute(node, name, found),
-                    _ => found.add_node(node).map(|()| true),
+                if is_match {
+                    taken.push(attribute);
+                    match attribute {
+                        Some(name) => add_attribute(node, name, found)?,
+                        None => found.add_node(node)?,
+                    }
                 }
-            })?;
+            }
         }
         scope.dom.spend(scope.descendants().len() - nodes.len())
     }
@@ -162,8 +169,7 @@ impl Subjects {
     }
 }
 
-/// Returns whether the element has it.
-fn add_attribute<'d>(element: Node<'d>, name: &str, found: &mut Found<'d>) -> Result<bool, Limit> {
-    let Some(value) = attribute(element, name)? else { return Ok(false) };
-    found.add_attribute(element, name.to_owned().into(), value).map(|()| true)
+fn add_attribute<'d>(element: Node<'d>, name: &str, found: &mut Found<'d>) -> Result<(), Limit> {
+    let Some(value) = attribute(element, name)? else { return Ok(()) };
+    found.add_attribute(element, name.to_owned().into(), value)
 }

@@ -44,12 +44,12 @@ impl Css {
                 return Err("it has both `@` and a pseudo-element".into());
             }
         }
-        let scope_attribute = match alternatives.iter().find(|(chain, _)| chain.is_empty()) {
-            Some((_, Output::Attribute(name))) => Some(name.clone()),
-            _ => attribute.filter(|_| alternatives.is_empty()),
-        };
+        let of_scope = alternatives.iter().filter_map(|(chain, output)| match output {
+            Output::Attribute(name) if chain.is_empty() => Some(name.clone()),
+            _ => None,
+        });
         Ok(Css {
-            scope_attribute,
+            scope_attributes: of_scope.chain(attribute.filter(|_| alternatives.is_empty())).collect(),
             subjects: Subjects::of(&alternatives).into(),
             alternatives,
             compounds: grammar.compounds,

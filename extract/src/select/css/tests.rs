@@ -57,7 +57,7 @@ fn selectors_match_as_in_scraper() {
 #[test]
 fn scrapy_s_additions_and_scopes_work() {
     let page =
-        "<ul id=list><li class=a>one <b title=t>bold</b> more<li> <a href=/x>two</a><li class=a>three</ul><p>out";
+        "<ul id=list><li class=a>one <b title=t>bold</b> more<li> <a href=/x rel=r>two</a><li class=a>three</ul><p>out";
     let dom = Dom::parse(page).unwrap();
     let list = dom.root().descendants().find(|node| node.name() == "ul").unwrap();
     for (css, expected) in [
@@ -73,6 +73,10 @@ fn scrapy_s_additions_and_scopes_work() {
         ("li > a ::attr(href)", "/x"),
         ("li *::attr(class)", "a|a"),
         ("li ~ ::attr(class)", "a"),
+        ("b::attr(title), b, [title]::attr(title), li > b", "t|bold"),
+        ("b::text, li:first-child ::text", "one |bold| more"),
+        ("a::attr(rel), a::attr(href)", "r|/x"),
+        ("::attr(rel), ::attr(id)", "list|r"),
         ("::attr(id)", "list"),
         ("::attr(href)", "/x"),
         ("@href", ""),
@@ -87,6 +91,7 @@ fn scrapy_s_additions_and_scopes_work() {
         assert_eq!(show(Selector::parse(css).unwrap(), list), expected, "{css}");
     }
     assert_eq!(Selector::parse("li").unwrap().select(list, 2).unwrap().len(), 2);
+    assert_eq!(Selector::parse("a::attr(rel), a::attr(href)").unwrap().select(list, 1).unwrap().len(), 1);
 }
 
 #[test]
