@@ -1,6 +1,6 @@
 //! Whether an element matches. Recursion follows the selector, never the page.
 
-use std::iter::successors;
+use std::iter::{once, successors};
 
 use foldhash::HashMap;
 
@@ -68,10 +68,7 @@ impl<'d> Matcher<'d> {
                 (outcome @ (Outcome::Match | Outcome::NorAnyAncestor), _)
                 | (outcome @ Outcome::NorEarlierSiblings, Combinator::LaterSibling)
                 | (outcome, Combinator::NextSibling) => break outcome,
-                // As in lxml, `table > tr` needs no `tbody` that the page did not write.
-                (_, Combinator::Child) if !(node.is_implied() && node.known_name() == Name::Tbody) => {
-                    break Outcome::NorEarlierSiblings;
-                }
+                (_, Combinator::Child) if !is_implied_tbody(node) => break Outcome::NorEarlierSiblings,
                 _ => candidate = next(node)?,
             }
         };
@@ -123,7 +120,10 @@ impl<'d> Matcher<'d> {
         };
         match first.combinator {
             Combinator::Descendant => any(from.descendants(), leads_on),
-            Combinator::Child => any(from.children(), leads_on),
+            Combinator::Child => {
+                let rows = |child: Node<'d>| child.children().take_while(move |_| is_implied_tbody(child));
+                any(from.children().flat_map(|child| once(child).chain(rows(child))), leads_on)
+            }
             Combinator::NextSibling => any(sibling_element(from, Node::next_sibling)?, leads_on),
             Combinator::LaterSibling => any(successors(from.next_sibling(), |node| node.next_sibling()), leads_on),
         }
@@ -181,6 +181,11 @@ impl Operator {
             Operator::Contains => actual.contains(value),
         }
     }
+}
+
+/// As in lxml, `table > tr` needs no `tbody` that the page did not write.
+fn is_implied_tbody(node: Node<'_>) -> bool {
+    node.is_implied() && node.known_name() == Name::Tbody
 }
 
 fn sibling_element<'d>(from: Node<'d>, step: fn(Node<'d>) -> Option<Node<'d>>) -> Result<Option<Node<'d>>, Limit> {

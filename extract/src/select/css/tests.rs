@@ -95,6 +95,19 @@ fn scrapy_s_additions_and_scopes_work() {
 }
 
 #[test]
+fn a_row_is_a_child_of_its_table_unless_the_page_has_a_tbody() {
+    let dom = Dom::parse("<table><tr><td>implied</table><table><tbody><tr><td>written</table>").unwrap();
+    for (css, expected) in [
+        ("table > tr", "implied"),
+        ("table:has(> tr)", "implied"),
+        ("table > tbody > tr", "implied|written"),
+        ("table:has(> tbody > tr)", "implied|written"),
+    ] {
+        assert_eq!(show(Selector::parse(css).unwrap(), dom.root()), expected, "{css}");
+    }
+}
+
+#[test]
 fn huge_selectors_are_refused() {
     for (css, cause) in [("a ".repeat(10_000), "256 parts"), (":not(".repeat(10_000), "too deeply")] {
         assert!(Selector::parse(&css).unwrap_err().cause.contains(cause));
