@@ -33,7 +33,7 @@ fn tiny_pages() {
     check(&format!("<header><h1>JUNK</h1></header><main><h2>KEEP</h2><p>KEEP</main><div>{long}</div>"), "## KEEP");
     check(&format!("<div id=header>JUNK</div><h1>KEEP</h1><p>KEEP<div class=cookie-bar>{long}</div>"), "# KEEP");
     check(&format!("<article><header><h1>KEEP</h1></header>KEEP</article><aside>{long}</aside>"), "# KEEP");
-    check("<title>KEEP</title><header><h1>KEEP</h1></header><p>Text".replacen("KEEP", "Keep", 1).as_str(), "# KEEP");
+    check("<title>Keep</title><header><h1>KEEP</h1></header><p>Text", "# KEEP");
     check(
         "<p>KEEP<p hidden>JUNK<p style='DISPLAY: none'>JUNK<p><button>JUNK</button><noscript>JUNK</noscript>",
         "KEEP",
@@ -166,13 +166,13 @@ fn documentation() {
          <div class=sect2>{long}</div><div class=table id=SHARE-LOCKS>{table}</div>{code}</div><div class=navfooter>JUNK</div>"
     );
     let docusaurus = format!(
-        "<meta property=og:type content=article><main><article><nav>JUNK</nav><div class=markdown><header><h1>KEEP</h1>\
+        "<meta property=og:type content=article><main><article><nav>JUNK</nav><div class=markdown><header><h1>Title</h1>\
          </header><section>{long}</section><section><h2>KEEP<a href=#b>\u{200B}</a></h2>{table}\
          <div role=tabpanel hidden>KEEP{code}</div></section></div><footer>JUNK</footer></article></main>"
     );
     check(&sphinx, "# KEEP\n");
     check(&docbook, "## KEEP\n");
-    check(&docusaurus.replacen("<h1>KEEP", "<h1>Title", 1), "# Title\n");
+    check(&docusaurus, "# Title\n");
 }
 
 #[test]

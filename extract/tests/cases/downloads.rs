@@ -154,7 +154,9 @@ fn the_nearest_name_shares_the_deepest_ancestor() {
             }
         }
         let shared = |a: usize, b: usize| paths[a].iter().zip(&paths[b]).take_while(|(a, b)| a == b).count();
-        for pair in files("download = { css = 'img', name = 'b' }", &markup).split_whitespace() {
+        let pairs = files("download = { css = 'img', name = 'b' }", &markup);
+        assert_eq!(pairs.split_whitespace().count(), markup.matches("<img").count());
+        for pair in pairs.split_whitespace() {
             let (file, name) = pair.split_once('=').map(|(a, b)| (a.parse().unwrap(), b.parse().unwrap())).unwrap();
             assert_eq!(names.iter().map(|&other| shared(file, other)).max(), Some(shared(file, name)), "{markup}");
         }

@@ -93,8 +93,8 @@ fn pages_and_data_are_no_listings() {
 
 #[test]
 fn a_gzip_bomb_is_refused() {
-    let megabyte = gzip(&[b' '; 1 << 20]);
-    assert_eq!(read([gzip(b"<urlset>"), megabyte.repeat((MAX_BYTES >> 20) + 1)].concat()), None);
+    let bomb = [gzip(b"<urlset>"), gzip(&[b' '; 1 << 20]).repeat((MAX_BYTES >> 20) + 1)].concat();
+    assert_eq!(Format::of(&bomb).unwrap().entries(&*bomb, &"http://a.test/".parse().unwrap(), None), Ok(None));
 }
 
 #[test]

@@ -33,6 +33,11 @@ rows = "tr"
 fields = { cell = { xpath = "td", html = true, type = "text" } }
 download = { xpath = ".//img", name = "@alt" }
 carry = { each = "li", link = "a", fields = { rank = "b" } }
+render = "auto"
+wait_for = "p"
+scroll = 2
+click = "button"
+max_clicks = 3
 [[rule]]
 follow = []
 [[rule]]
@@ -73,7 +78,7 @@ fn a_recipe_survives_json() {
     let json = serde_json::to_value(recipe(EVERY_KEY)).unwrap();
     assert_eq!((&json["rule"][1], &json["rule"][2]), (&json!({"follow": []}), &json!({})));
     assert_eq!(json["fields"]["a"].as_object().unwrap().len(), 6);
-    assert_eq!(json["rule"][0].as_object().unwrap().len(), 7);
+    assert_eq!(json["rule"][0].as_object().unwrap().len(), 12);
 }
 
 #[test]

@@ -119,7 +119,8 @@ fn no_selector_panics() {
     for _ in 0..50_000 {
         let written: String = (0..rng.usize(1..8)).map(|_| *rng.choice(&parts).unwrap()).collect();
         for selector in [Selector::parse(&written), Selector::xpath(&written)].into_iter().flatten() {
-            valid += usize::from(selector.select(dom.root(), 3).unwrap().len() <= 3);
+            assert!(selector.select(dom.root(), 3).unwrap().len() <= 3, "{written}");
+            valid += 1;
         }
     }
     assert!(valid > 1_000, "{valid}");
