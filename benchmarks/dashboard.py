@@ -14,23 +14,25 @@ import signal
 import socket
 import statistics
 import subprocess
+import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from cluster import Cluster, cluster, isolate
-from harness import free_port, running, tree_cpu_seconds, wait_until
+from harness import free_port, running, tree, wait_until
 from interfaces import expect
 from playwright.sync_api import Browser, sync_playwright  # type: ignore[import-not-found, unused-ignore]
 
 DOMAINS = 1000
 WORKERS = 4
 SAMPLES = 7
-# The dashboard refreshes once in each.
-SPELL_SECONDS = 2
+TURN_SECONDS = 0.2
+# A tab's clock runs on while its processes stand still, which is half of the time.
+HALF_SPEED_CLOCK = "{ const wait = setTimeout; setTimeout = (then, ms) => wait(then, 2 * ms) }"
 # They keep a run going at full speed while it is looked at.
 SPARE_URLS = 600_000
 # From the start of the navigation to the frame after the one that has the latest pages.
@@ -42,12 +44,18 @@ window.shownAt = new Promise(resolve => new MutationObserver(() => {
 """
 
 
+def audit(port: int) -> Any:
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/_audit") as answer:
+        return json.load(answer)
+
+
 @contextlib.contextmanager
-def web(bench: Path, pages: int) -> Iterator[int]:
+def web(bench: Path, pages: int) -> Iterator[tuple[int, int]]:
+    """Gives its port and its process id."""
     port = free_port()
-    with running(bench, "web", f"--listen=127.0.0.1:{port}", f"--pages={pages}", f"--domains={DOMAINS}"):
-        wait_until(lambda: urllib.request.urlopen(f"http://127.0.0.1:{port}/_audit").read(), "the synthetic web")
-        yield port
+    with running(bench, "web", f"--listen=127.0.0.1:{port}", f"--pages={pages}", f"--domains={DOMAINS}") as pid:
+        wait_until(lambda: audit(port), "the synthetic web")
+        yield port, pid
 
 
 def timed(job: Callable[[], object], wanted: object) -> float:
@@ -62,17 +70,24 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=os.getenv("TRAWLNET_CHROMIUM") or shutil.which("chromium"))
 
 
-def submit(name: str, pages: int, options: argparse.Namespace, servers: Cluster, port: int) -> None:
+@contextlib.contextmanager
+def seed_list(pages: int, port: int) -> Iterator[str]:
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.writelines(f"http://d{n % DOMAINS}.test:{port}/p/{n}\n" for n in range(pages))
+        file.flush()
+        yield file.name
+
+
+def crawl_command(name: str, seeds: str, options: argparse.Namespace, servers: Cluster) -> list[str]:
     """The crawl of the million-URL benchmark."""
-    urls = "\n".join(f"http://d{n % DOMAINS}.test:{port}/p/{n}" for n in range(pages))
-    flags = ["--seeds=-", "--follow=none", "--resolve=*.test=127.0.0.1", "--delay=0", "--per-domain=1", "--detach"]
-    command = [options.trawlnet, "crawl", f"--name={name}", f"--coordinator={servers.url}", *flags]
-    subprocess.run(command, input=urls.encode(), check=True)
+    flags = ["--follow=none", "--resolve=*.test=127.0.0.1", "--delay=0", "--per-domain=1", "--detach"]
+    return [options.trawlnet, "crawl", f"--name={name}", f"--seeds={seeds}", f"--coordinator={servers.url}", *flags]
 
 
 def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int, browser: Browser) -> None:
     """Makes a run that is in this state and is named after it."""
-    submit(state, options.urls + SPARE_URLS * (state == "running"), options, servers, port)
+    with seed_list(options.urls + SPARE_URLS * (state == "running"), port) as seeds:
+        subprocess.run(crawl_command(state, seeds, options, servers), check=True)
 
     def is_ready() -> bool:
         run = servers.ask("overview", crawl=state)["crawl"]
@@ -105,7 +120,7 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int
 def load(options: argparse.Namespace) -> None:
     print(f"| On {options.urls:,} pages | Run | Median ms | Worst ms |\n| --- | --- | ---: | ---: |")
     with (
-        web(options.bench, options.urls + SPARE_URLS) as port,
+        web(options.bench, options.urls + SPARE_URLS) as (port, _),
         cluster(options.trawlnet, options.urls, WORKERS) as servers,
         chromium() as browser,
     ):
@@ -113,73 +128,88 @@ def load(options: argparse.Namespace) -> None:
             look_at(state, options, servers, port, browser)
 
 
-class Spell(NamedTuple):
-    seconds: float
-    pages: int
-    worker_seconds: float
+class Turns:
+    """One whole crawl of the million-URL benchmark, whose processes stand still between its turns."""
+
+    def __init__(self, options: argparse.Namespace, stack: contextlib.ExitStack, browser: Browser | None) -> None:
+        self.urls, self.seconds, self.scrapes, self.is_watched = options.urls, 0.0, 0, browser is not None
+        self.port, web_pid = stack.enter_context(web(options.bench, options.urls))
+        self.servers = stack.enter_context(cluster(options.trawlnet, options.urls, WORKERS))
+        self.roots = [web_pid, self.servers.database_pid, *self.servers.pids]
+        if browser:
+            tab = stack.enter_context(browser.new_page())
+            tab.add_init_script(HALF_SPEED_CLOCK)
+            tab.goto(self.servers.url)
+            processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+            self.roots += [process["id"] for process in processes if process["type"] == "browser"]
+        seeds = stack.enter_context(seed_list(options.urls, self.port))
+        self.command = crawl_command("timed", seeds, options, self.servers)
+        self.stack = stack
+
+    def signal(self, number: signal.Signals) -> None:
+        for pid in (pid for root in self.roots for pid in tree(root)):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def take(self) -> bool:
+        """Returns whether the crawl needs another turn."""
+        self.signal(signal.SIGCONT)
+        began, is_done = time.monotonic(), False
+        if not self.seconds:
+            self.roots.append(self.stack.enter_context(running(*self.command)))
+        if self.is_watched and self.scrapes < self.seconds:
+            with self.servers.open("metrics") as answer:
+                expect(b"trawlnet_" in answer.read(), True)
+            self.scrapes += 1
+        while not is_done and time.monotonic() < began + TURN_SECONDS:
+            time.sleep(TURN_SECONDS / 4)
+            is_done = audit(self.port)["page_requests"] >= self.urls
+        self.signal(signal.SIGSTOP)
+        self.seconds += time.monotonic() - began
+        return not is_done
+
+    def check(self) -> None:
+        def succeeded() -> int:
+            return int(self.servers.ask("overview")["crawl"]["succeeded"])
+
+        wait_until(lambda: succeeded() == self.urls, "the last records")
+        expect(audit(self.port)["page_requests"], self.urls)
 
 
-def spells(options: argparse.Namespace, browser: Browser) -> Iterator[Spell]:
-    """One crawl, in which the browser and the scraper take turns to stand still and to run."""
-    with (
-        web(options.bench, options.urls) as port,
-        cluster(options.trawlnet, options.urls, WORKERS) as servers,
-        browser.new_page() as tab,
-    ):
-
-        def progress() -> tuple[float, int, float]:
-            with urllib.request.urlopen(f"http://127.0.0.1:{port}/_audit") as audit:
-                return time.monotonic(), json.load(audit)["page_requests"], sum(map(tree_cpu_seconds, servers.pids[1:]))
-
-        def signal_chromium(number: signal.Signals) -> None:
-            for process in processes:
-                os.kill(process["id"], number)
-
-        tab.goto(servers.url)
-        submit("watched", options.urls, options, servers, port)
-        tab.wait_for_selector("#pages .page")
-        processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-        before = progress()
+def race(options: argparse.Namespace, *browsers: Browser | None) -> list[float]:
+    """The seconds that each crawl has had of the machine."""
+    with contextlib.ExitStack() as stack:
+        crawls = [Turns(options, stack, browser) for browser in browsers]
         try:
-            for is_watched in cycle([False, True]):
-                signal_chromium(signal.SIGCONT if is_watched else signal.SIGSTOP)
-                for _ in range(SPELL_SECONDS):
-                    if is_watched:
-                        with servers.open("metrics") as answer:
-                            expect(b"trawlnet_" in answer.read(), True)
-                    time.sleep(1)
-                after = progress()
-                if after[1] >= options.urls:
-                    break
-                yield Spell(after[0] - before[0], after[1] - before[1], after[2] - before[2])
-                before = after
+            for crawl in crawls:
+                crawl.signal(signal.SIGSTOP)
+            unfinished = crawls
+            while unfinished:
+                unfinished = [crawl for crawl in unfinished if crawl.take()]
         finally:
-            signal_chromium(signal.SIGCONT)
-        tab.wait_for_function("() => document.title.includes('finished')")
+            for crawl in crawls:
+                crawl.signal(signal.SIGCONT)
+        for crawl in crawls:
+            crawl.check()
+        return [crawl.seconds for crawl in crawls]
 
 
 def cost(options: argparse.Namespace) -> None:
-    """Whole runs differ by more than is looked for, so each spell is compared with the next. The browser shares the
-    crawl's cores, which an operator's would not."""
+    """The machine's speed drifts by more than is looked for, so a watched crawl and an unwatched one take short turns.
+    The browser shares the crawl's cores, which an operator's would not."""
+    print("| Unwatched, s | Watched, s | Loss |\n| ---: | ---: | ---: |")
     with chromium() as browser:
-        runs = [list(spells(options, browser)) for _ in range(options.repeat)]
-    pairs = [pair for run in runs for pair in zip(run[::2], run[1::2], strict=False)]
-    print(f"| {len(pairs)} pairs of spells | Unwatched | Watched | Loss | Standard error |\n| --- |{' ---: |' * 4}")
-    measures: dict[str, Callable[[Spell], float]] = {
-        "Pages a second": lambda spell: spell.pages / spell.seconds,
-        # Their work for a page is the same either way, and this does not drift with the machine's speed.
-        "Cores that the workers get": lambda spell: spell.worker_seconds / spell.seconds,
-    }
-    for name, measure in measures.items():
-        figures = [(measure(alone), measure(watched)) for alone, watched in pairs]
-        alone, watched = map(statistics.mean, zip(*figures, strict=True))
-        error = statistics.stdev(one - other for one, other in figures) / len(pairs) ** 0.5 / alone
-        print(f"| {name} | {alone:,.5g} | {watched:,.5g} | {1 - watched / alone:.1%} | {error:.1%} |")
+        for order in islice(cycle([1, -1]), options.repeat):
+            alone, watched = race(options, *[None, browser][::order])[::order]
+            print(f"| {alone:.2f} | {watched:.2f} | {1 - alone / watched:.1%} |", flush=True)
 
 
 def listed_seconds(options: argparse.Namespace, *flags: str) -> float:
     """trawlnet-bench audits the run."""
-    with web(options.bench, options.urls) as port, cluster(options.trawlnet, options.urls, WORKERS, *flags) as servers:
+    with (
+        web(options.bench, options.urls) as (port, _),
+        cluster(options.trawlnet, options.urls, WORKERS, *flags) as servers,
+    ):
         command = [options.bench, "run", "listed", "--json", f"--urls={options.urls}", f"--trawlnet={options.trawlnet}"]
         report = subprocess.check_output([*command, f"--coordinator={servers.url}", f"--web=127.0.0.1:{port}"])
         return float(json.loads(report)["seconds"])
@@ -199,7 +229,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", choices=cases)
     parser.add_argument("--urls", type=int, default=1_000_000)
-    parser.add_argument("--repeat", type=int, default=3, help="crawls in `cost`, and pairs of them in `collector`")
+    parser.add_argument("--repeat", type=int, default=3, help="pairs of crawls in `cost` and `collector`")
     parser.add_argument("--trawlnet", type=Path, required=True, help="the command")
     parser.add_argument("--bench", type=Path, help="trawlnet-bench [default: beside the command]")
     options = parser.parse_args()

@@ -98,14 +98,22 @@ def nginx(directives: str) -> Iterator[tuple[int, int]]:
             yield port, pid
 
 
-def tree_sum(root: int, file: str, read: Callable[[str], float]) -> float:
-    """Adds up a figure from /proc, over a process and all below it."""
-    try:
-        own = read(Path(f"/proc/{root}/{file}").read_text())
+def tree(root: int) -> Iterator[int]:
+    """A process and all below it."""
+    yield root
+    with contextlib.suppress(OSError):
         children = " ".join(task.read_text() for task in Path(f"/proc/{root}/task").glob("*/children"))
-    except (OSError, IndexError):
-        return 0
-    return own + sum(tree_sum(int(child), file, read) for child in children.split())
+        for child in children.split():
+            yield from tree(int(child))
+
+
+def tree_sum(root: int, file: str, read: Callable[[str], float]) -> float:
+    """Adds up a figure from /proc."""
+    total = 0.0
+    for pid in tree(root):
+        with contextlib.suppress(OSError, IndexError):
+            total += read(Path(f"/proc/{pid}/{file}").read_text())
+    return total
 
 
 def tree_mib(root: int) -> float:
