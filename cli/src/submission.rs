@@ -1,13 +1,19 @@
 //! Starting or resuming a run, and streaming its seeds to it.
 
+use trawlnet_coordinator::Service;
 use trawlnet_proto::{AddSeedsRequest, Run, Seed, Spec, StartRequest};
 use trawlnet_shared::spec::refusal_to_resume;
 
 use crate::{
     client::Client,
     error::{Error, Result},
-    seeds::Seeds,
+    seeds::{BATCH_SEEDS, Seeds},
 };
+
+/// SQLite writes out every page that a commit touches, and seeds land all over their tables. So its batches grow with
+/// the list, which keeps the writing in proportion.
+const SEEDS_SO_FAR_PER_BATCH: u64 = 6;
+const MAX_BATCH_SEEDS: u64 = 500_000;
 
 pub struct Submission {
     request: StartRequest,
@@ -36,7 +42,7 @@ impl Submission {
         {
             return Err(Error::Usage(refusal_to_resume(&self.request.name, &["its seeds"])));
         }
-        self.first_batch = self.next_batch().await?;
+        self.first_batch = self.next_batch(client).await?;
         let run = client.start(self.request.clone()).await?;
         if resumed.is_some_and(|resumed| resumed.id != run.id) {
             return Err(Error::Failed(format!(
@@ -58,7 +64,7 @@ impl Submission {
             if run.tally().seeding_closed || !run.is_open() {
                 break;
             }
-            seeds = self.next_batch().await?;
+            seeds = self.next_batch(client).await?;
             // These seeds have brought logins of their own.
             if self.header_count() > headers {
                 client.start(self.request.clone()).await?;
@@ -67,8 +73,10 @@ impl Submission {
         Ok(())
     }
 
-    async fn next_batch(&mut self) -> Result<Vec<Seed>> {
-        self.seeds.batch(u64::MAX, self.request.spec.get_or_insert_default()).await
+    async fn next_batch(&mut self, client: &Client) -> Result<Vec<Seed>> {
+        let most = if client.service().is_some_and(Service::is_on_sqlite) { MAX_BATCH_SEEDS } else { BATCH_SEEDS };
+        let limit = (self.seeds.position.seeds / SEEDS_SO_FAR_PER_BATCH).clamp(BATCH_SEEDS, most);
+        self.seeds.batch(limit, self.request.spec.get_or_insert_default()).await
     }
 
     fn header_count(&self) -> usize {

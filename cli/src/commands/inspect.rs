@@ -10,7 +10,7 @@ use crate::{
     inspection::{Inspection, Inspector, Link},
     machine,
     options::CrawlOptions,
-    seeds::Seeds,
+    seeds::{BATCH_SEEDS, Seeds},
     summary::counted,
     terminal::print,
 };
@@ -76,7 +76,7 @@ impl Inspect {
 }
 
 async fn seeds_of(typed: &[String], spec: &mut Spec) -> Result<Vec<Seed>> {
-    Seeds::open(typed, None, None).await?.batch(u64::MAX, spec).await
+    Seeds::open(typed, None, None).await?.batch(BATCH_SEEDS, spec).await
 }
 
 fn to_json(found: &Inspection, record: Value, rule: Value) -> Value {

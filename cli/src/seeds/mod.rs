@@ -8,7 +8,7 @@ mod rows;
 
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tokio::{
@@ -25,11 +25,14 @@ use credentials::Credentials;
 pub use layout::UrlColumn;
 use list::List;
 
-/// A batch stays well within a gRPC message.
-const BATCH_SEEDS: usize = 10_000;
-const BATCH_BYTES: usize = 2 << 20;
+/// A batch of this many stays well within a gRPC message.
+pub const BATCH_SEEDS: u64 = 10_000;
+/// On average. Longer seeds end a batch early.
+const BYTES_PER_SEED: u64 = 200;
 /// A pipe that pauses for this long has its seeds so far sent on.
 const LULL: Duration = Duration::from_millis(100);
+/// So has one that trickles for this long.
+const MAX_GATHERING: Duration = Duration::from_secs(2);
 
 /// A seed as the user gave it, credentials and all.
 #[derive(Clone)]
@@ -109,7 +112,7 @@ impl Seeds {
     pub async fn open(typed: &[String], file: Option<&Path>, url_column: Option<UrlColumn>) -> Result<Self> {
         let typed = parse_typed(typed)?;
         let typed_urls = Vec::from_iter(typed.iter().map(|seed| seed.url.clone()));
-        let ((sender, mut incoming), (opened, columns)) = (mpsc::channel(BATCH_SEEDS), oneshot::channel());
+        let ((sender, mut incoming), (opened, columns)) = (mpsc::channel(BATCH_SEEDS as usize), oneshot::channel());
         let path = file.map(PathBuf::from);
         std::thread::spawn(move || match path.map(|path| List::open(&path, url_column.as_ref())).transpose() {
             Err(error) => _ = opened.send(Err(error)),
@@ -138,16 +141,18 @@ impl Seeds {
 
     /// The next seeds, at most `limit`. Credentials written in them move into the spec.
     pub async fn batch(&mut self, limit: u64, spec: &mut Spec) -> Result<Vec<Seed>> {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let (mut batch, mut bytes, began) = (Vec::new(), 0, Instant::now());
         while self.receive(batch.is_empty()).await?
-            && let Some(given) =
-                self.next.take_if(|_| batch.len() < BATCH_SEEDS && (batch.len() as u64) < limit && bytes < BATCH_BYTES)
+            && (batch.len() as u64) < limit
+            && bytes < limit.max(BATCH_SEEDS) * BYTES_PER_SEED
+            && (batch.is_empty() || began.elapsed() < MAX_GATHERING)
+            && let Some(given) = self.next.take()
         {
             self.credentials.take_in(&given.url, spec)?;
             let seed = given.into_seed();
             self.position.seeds += 1;
             self.position.digest = self.position.digest.wrapping_add(xxh3_64(without_route(&seed.url).as_bytes()));
-            bytes += seed.url.len() + seed.columns().len();
+            bytes += (seed.url.len() + seed.columns().len()) as u64;
             batch.push(seed);
         }
         Ok(batch)
@@ -156,7 +161,7 @@ impl Seeds {
     /// Passes over the seeds that a run already has. Returns whether they are the same ones.
     pub async fn skip_to(&mut self, position: ListPosition, is_end: bool, spec: &mut Spec) -> Result<bool> {
         while self.position.seeds < position.seeds && !self.has_ended {
-            self.batch(position.seeds - self.position.seeds, spec).await?;
+            self.batch(BATCH_SEEDS.min(position.seeds - self.position.seeds), spec).await?;
         }
         Ok(self.position == position && !(is_end && self.receive(true).await?))
     }

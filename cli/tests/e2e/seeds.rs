@@ -30,6 +30,27 @@ fn marks_blank_lines_and_comments_change_nothing() {
 }
 
 #[test]
+fn a_pipe_that_trickles_without_a_pause_is_crawled_meanwhile() {
+    let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
+    let mut process = user.start("crawl --seeds - --follow none");
+    let mut input = process.input();
+    wait_until("the first seed is fetched", || {
+        writeln!(input, "{}", site.url("/")).unwrap();
+        !site.fetched().is_empty()
+    });
+    drop(input);
+    assert_eq!(process.wait().expect(0, "").paths(), ["/"]);
+}
+
+#[test]
+fn a_list_that_outgrows_the_first_batches_loses_no_seed() {
+    let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
+    user.write("list", String::from_iter((0..100_000).map(|n| site.url(&format!("/{n}\n")))));
+    user.ok("crawl --seeds list --follow none --max-pages 1 --name long");
+    assert_eq!(user.status("long")["seeds"], 100_000);
+}
+
+#[test]
 fn crawling_starts_before_a_piped_list_ends_and_resumes_within_it() {
     let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
     let pipe = |paths: &[&str]| {

@@ -57,6 +57,10 @@ impl Service {
         self.engine.as_ref().map(|engine| look(&engine.activity.lock().expect("no panic holds it")))
     }
 
+    pub fn is_on_sqlite(&self) -> bool {
+        self.database.is_sqlite()
+    }
+
     pub fn is_leading(&self) -> bool {
         self.engine.as_ref().is_some_and(|engine| engine.sessions.is_leading())
     }

@@ -122,6 +122,10 @@ impl Database {
         Ok(database)
     }
 
+    pub(crate) fn is_sqlite(&self) -> bool {
+        matches!(self.0, Backend::Sqlite(_))
+    }
+
     pub(crate) fn is_temporary(&self) -> bool {
         matches!(&self.0, Backend::Sqlite(sqlite) if sqlite.folder.is_some())
     }
