@@ -3,6 +3,8 @@
 import functools
 import http.server
 import os
+import re
+import socket
 import subprocess
 import threading
 import time
@@ -10,6 +12,19 @@ from pathlib import Path
 
 import pytest
 from manual import PROJECT, Example
+
+
+def eventually(find):
+    for _ in range(1200):
+        if found := find():
+            return found
+        time.sleep(0.05)
+    pytest.fail("it did not happen within a minute")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
 
 
 @pytest.fixture
@@ -125,15 +140,52 @@ def site():
 
 
 @pytest.fixture
-def cluster(tmp_path):
-    """The URL of a coordinator that has one worker."""
-    program = os.environ["TRAWLNET"]
-    arguments = ["coordinator", "--db", tmp_path / "cluster.db", "--listen", "127.0.0.1:0"]
-    coordinator = subprocess.Popen([program, *arguments], stderr=subprocess.PIPE, text=True)
-    address = next(line.split("listening on ")[1].strip() for line in coordinator.stderr if "listening on " in line)
-    url = f"http://{address}"
-    worker = subprocess.Popen([program, "worker", "--coordinator", url, "--allow-private", "127.0.0.1"])
-    yield url
-    for process in (worker, coordinator):
+def start(tmp_path):
+    """Starts a command, and waits for a pattern on its standard error. Gives the process and the match."""
+    processes = []
+
+    def run(*arguments, until):
+        log = tmp_path / f"{len(processes)}.log"
+        with log.open("w") as stderr:
+            command = [os.environ["TRAWLNET"], *arguments]
+            processes.append(subprocess.Popen(command, cwd=tmp_path, env={}, stdout=subprocess.DEVNULL, stderr=stderr))
+        processes[-1].log = log
+        return processes[-1], eventually(lambda: re.search(until, log.read_text()))[0]
+
+    yield run
+    for process in processes:
         process.kill()
         process.wait()
+
+
+@pytest.fixture
+def coordinator(start):
+    def run(*flags):
+        arguments = ["coordinator", "--db=cluster.db", "--listen=127.0.0.1:0", *flags]
+        process, address = start(*arguments, until=r"(?<=listening on )[\d.:]+")
+        return process, f"http://{address}"
+
+    return run
+
+
+@pytest.fixture
+def worker(start):
+    return lambda url, *flags: start(
+        "worker", "--coordinator", url, "--allow-private=127.0.0.0/8", *flags, until="working for"
+    )[0]
+
+
+@pytest.fixture
+def cluster(coordinator, worker):
+    """The URL of a coordinator that has one worker."""
+    _, url = coordinator()
+    worker(url)
+    return url
+
+
+@pytest.fixture
+def closed():
+    """The URL of a port that refuses every connection."""
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.2", 0))
+        yield f"http://127.0.0.2:{bound.getsockname()[1]}"

@@ -18,6 +18,7 @@ import pandas
 import polars
 import pytest
 import trawlnet
+from conftest import eventually
 from trawlnet import Job
 
 
@@ -167,8 +168,7 @@ def test_the_crawl_goes_on_while_python_is_busy_and_python_while_it_waits(site):
     ticks, done = [], threading.Event()
     crawl = iter(trawlnet.crawl(chain.url))
     next(crawl)
-    while len(chain.fetched()) < 200:
-        time.sleep(0.01)
+    eventually(lambda: len(chain.fetched()) >= 200)
 
     def tick():
         while not done.wait(0.01):
@@ -184,8 +184,7 @@ def test_ctrl_c_raises_although_no_page_comes(site, temporary):
     hung = site(lambda _: time.sleep(60))
     script = f"import trawlnet\ntry: list(trawlnet.crawl({hung.url!r}))\nexcept KeyboardInterrupt: print('raised')"
     process = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True)
-    while not hung.hits:
-        time.sleep(0.01)
+    eventually(lambda: hung.hits)
     process.send_signal(signal.SIGINT)
     assert (process.communicate(timeout=20)[0], temporary()) == ("raised\n", [])
 
@@ -455,11 +454,11 @@ def test_run_works_again_from_threads_in_a_loop_and_after_a_fork(site, tmp_path)
         assert len(list(parents)) == 49
 
 
-def test_a_crawl_that_cannot_go_on_raises_by_its_cause(site):
-    with pytest.raises(trawlnet.UnavailableError, match="127.0.0.1:9"):
-        list(trawlnet.crawl("http://127.0.0.1:9/", coordinator="http://127.0.0.1:9"))
+def test_a_crawl_that_cannot_go_on_raises_by_its_cause(site, closed):
+    with pytest.raises(trawlnet.UnavailableError, match=closed):
+        list(trawlnet.crawl(closed, coordinator=closed))
     with pytest.raises(trawlnet.StoppedError, match="no proxy works"):
-        list(trawlnet.crawl(site({}).url, proxy="http://127.0.0.1:9"))
+        list(trawlnet.crawl(site({}).url, proxy=closed))
     crawl = trawlnet.crawl(site({}).url)
     assert [page.status for page in crawl] == [404] and "answered 404" in crawl.summary.warning
 

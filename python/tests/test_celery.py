@@ -9,6 +9,7 @@ import time
 import celery
 import manual
 import pytest
+from conftest import free_port
 
 # After the task of docs/python.md. The worker imports this before it forks.
 AROUND_THE_TASK = """
@@ -35,8 +36,7 @@ def running(*command, folder):
 
 @pytest.fixture
 def redis(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = free_port()
     with running("redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", folder=tmp_path) as server:
         while True:
             with contextlib.suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):

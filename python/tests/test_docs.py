@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 import commands
 import manual
 import pytest
-from conftest import Site
+from conftest import Site, free_port
 from manual import PROJECT
 
 PAGES = [PROJECT / "README.md", PROJECT / "CONTRIBUTING.md", *sorted(PROJECT.glob("docs/*.md"))]
@@ -68,11 +67,6 @@ def block(page, section, language):
     return next(code for kind, code in manual.read(page)[f"test_{section}"] if kind == language)
 
 
-def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
-
-
 @pytest.fixture(scope="module")
 def web():
     """It stands for every `*.example`."""
@@ -85,7 +79,7 @@ def web():
 def postgres():
     """Its port. It trusts the user `trawlnet`."""
     programs = Path(shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"))).resolve().parent
-    user, port = "nobody" if os.geteuid() == 0 else None, free_address().split(":")[1]
+    user, port = "nobody" if os.geteuid() == 0 else None, str(free_port())
     with tempfile.TemporaryDirectory() as folder:
         shutil.chown(folder, user or os.geteuid())
 
@@ -126,7 +120,7 @@ def prepared(web, tmp_path_factory):
 def reader(request, web, prepared, tmp_path, monkeypatch, capfd):
     """Runs code as a reader would, in a copy of that folder, and returns what it printed."""
     monkeypatch.chdir(shutil.copytree(prepared, tmp_path / "folder", symlinks=True))
-    leader = free_address()
+    leader = f"127.0.0.1:{free_port()}"
     secrets = dict.fromkeys(["WIKI_PASSWORD", "API_TOKEN", "API_KEY"], "secret")
     for name, value in {"LEADER": leader, "HOME": str(tmp_path), **secrets}.items():
         monkeypatch.setenv(name, value)
@@ -155,7 +149,7 @@ def reader(request, web, prepared, tmp_path, monkeypatch, capfd):
             "/etc/trawlnet/": "",
             "127.0.0.1:7700": leader,
             "10.0.0.2:7700": leader,
-            "10.0.0.3:7700": free_address(),
+            "10.0.0.3:7700": f"127.0.0.1:{free_port()}",
             "--dashboard": f"--dashboard={leader}",
             "api.example=": "127.0.0.1=",
         }.items():

@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ from pathlib import Path
 import jsonschema
 import pyarrow.parquet
 import pytest
+from conftest import free_port
 from warcio.archiveiterator import ArchiveIterator
 
 TOOLS = Path(sys.executable).parent
@@ -92,8 +92,7 @@ def test_a_site_goes_to_a_warc_that_replays(command, shop, project):
 
     for arguments in (["init", "site"], ["add", "site", "site.warc.gz"]):
         subprocess.run([PYWB / "wb-manager", *arguments], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = free_port()
     with subprocess.Popen([PYWB / "wayback", "--bind", "127.0.0.1", "--port", str(port)]) as pywb:
         try:
             replayed = fetch_once_it_listens(f"http://127.0.0.1:{port}/site/2100id_/{shop}/books/moby-dick.html")

@@ -17,6 +17,7 @@ import urllib.request
 
 import grpc
 import pytest
+from conftest import eventually, free_port
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from playwright.sync_api import expect, sync_playwright
@@ -38,42 +39,6 @@ def shop_of(count):
 
 
 @pytest.fixture
-def start(tmp_path):
-    """Starts a command, and waits for a pattern on its standard error. Gives the process and the match."""
-    processes = []
-
-    def run(*arguments, until):
-        log = tmp_path / f"{len(processes)}.log"
-        with log.open("w") as stderr:
-            command = [os.environ["TRAWLNET"], *arguments]
-            processes.append(subprocess.Popen(command, cwd=tmp_path, env={}, stdout=subprocess.DEVNULL, stderr=stderr))
-        processes[-1].log = log
-        return processes[-1], eventually(lambda: re.search(until, log.read_text()))[0]
-
-    yield run
-    for process in processes:
-        process.kill()
-        process.wait()
-
-
-@pytest.fixture
-def coordinator(start):
-    def run(*flags):
-        arguments = ["coordinator", "--db=cluster.db", "--listen=127.0.0.1:0", *flags]
-        process, address = start(*arguments, until=r"(?<=listening on )[\d.:]+")
-        return process, f"http://{address}"
-
-    return run
-
-
-@pytest.fixture
-def worker(start):
-    return lambda url, *flags: start(
-        "worker", "--coordinator", url, "--allow-private=127.0.0.0/8", *flags, until="working for"
-    )[0]
-
-
-@pytest.fixture
 def tab():
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -81,14 +46,6 @@ def tab():
         page.on("pageerror", faults.append)
         yield page
         assert faults == []
-
-
-def eventually(find):
-    for _ in range(1200):
-        if found := find():
-            return found
-        time.sleep(0.05)
-    pytest.fail("it did not happen within a minute")
 
 
 def ask(url, method="GET", **headers):
@@ -200,13 +157,12 @@ def test_other_sites_can_neither_read_nor_steer(coordinator, command, site):
     assert ask(pause, "POST", X_Trawlnet="1") == (200, '"paused"')
 
 
-def test_the_metrics_pass_promtool_and_agree_with_the_records(site, coordinator, worker, command):
-    with socket.create_server(("127.0.0.1", 0)) as spare, socket.create_server(("127.0.0.1", 0)) as closed:
-        health, dead = (f"127.0.0.1:{each.getsockname()[1]}" for each in (spare, closed))
+def test_the_metrics_pass_promtool_and_agree_with_the_records(site, coordinator, worker, command, closed):
+    health = f"127.0.0.1:{free_port()}"
     shop, (_, url) = site(shop_of(40)), coordinator("--token=op", "--worker-token=w")
     worker(url, "--token=w", f"--health={health}")
     cluster = ["--coordinator", url, "--token=op"]
-    command("crawl", shop.url, f"http://{dead}/", "--name=shop", "--retries=0", *cluster)
+    command("crawl", shop.url, closed, "--name=shop", "--retries=0", *cluster)
     records = list(map(json.loads, command("export", "shop", *cluster).splitlines()))
     assert [ask(f"{url}/metrics")[0], ask(f"{url}/api/overview", Authorization="Bearer w")[0]] == [401, 403]
     values = {}
@@ -229,11 +185,11 @@ def test_the_metrics_pass_promtool_and_agree_with_the_records(site, coordinator,
     assert sum(values[f'worker_requests_total{{outcome="{kind}xx"}}'] for kind in "2345") == len(shop.hits)
 
 
-def test_every_metric_that_grafana_and_the_alerts_use_exists(site, start, project):
+def test_every_metric_that_grafana_and_the_alerts_use_exists(site, start, project, closed):
     _, url = start(
         "crawl",
         site(shop_of(999)).url,
-        "http://127.0.0.2:9/",
+        closed,
         "--retries=0",
         "--delay=50ms",
         "--dashboard=127.0.0.1:0",

@@ -17,7 +17,7 @@ fn each_failed_url_is_listed_with_every_page_that_links_to_it() {
     ]);
     let report = |user: &User| {
         let lines =
-            Vec::from_iter(user.read("broken.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
+            user.records_in("broken.jsonl");
         sorted(lines.iter().map(|line| ["url", "page"].map(|key| line[key].as_str().unwrap().to_owned())))
     };
     let inner = ["/", "/a", "/b"].map(|page| [site.url("/gone"), site.url(page)]);

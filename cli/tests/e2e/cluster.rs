@@ -8,10 +8,7 @@ fn a_cluster_finds_what_one_process_does_and_every_worker_takes_a_share() {
     let command = format!("crawl {} --name x --per-domain 12 --field a=a@href", site.url("/"));
     let on_cluster = cluster.user.ok(&command);
     assert_eq!(site.fetched(), on_cluster.paths());
-    let essence = |records: Vec<serde_json::Value>| {
-        sorted(records.into_iter().map(|mut record| (record["fetched_at"].take(), record.to_string()).1))
-    };
-    assert_eq!(essence(on_cluster.records()), essence(User::new().ok(&command).records()));
+    assert_eq!(on_cluster.contents(), User::new().ok(&command).contents());
     assert_eq!(cluster.user.ok(&format!("export x --db {}", cluster.db)).stdout, on_cluster.stdout);
     for worker in cluster.workers {
         worker.signal(nix::sys::signal::SIGTERM);

@@ -30,7 +30,7 @@ fn it_shows_what_the_crawl_then_does() {
     assert!(!user.path("trawlnet-data").exists());
 
     let arguments = format!("{} --project p.toml", site.url("/list/1"));
-    let report: Value = serde_json::from_str(&user.ok(&format!("inspect {arguments} --json")).stdout).unwrap();
+    let report = user.ok(&format!("inspect {arguments} --json")).json();
     let followed = report["links"].as_array().unwrap().iter().filter(|link| link["followed"] == true);
     let crawled = user.ok(&format!("crawl {arguments}"));
     assert_eq!(Vec::from_iter(followed.map(|link| &link["url"])), [&json!(site.url("/item"))]);

@@ -14,9 +14,8 @@ use crate::support::{Cluster, Reply, Site, User, sorted, wait_until};
 /// The test gets the flags that its commands need, apart from `crawl`.
 fn everywhere(test: impl Fn(&User, &str)) {
     test(&User::new(), "");
+    test(&Cluster::start(2).user, "");
     let cluster = Cluster::start(2);
-    test(&cluster.user, "");
-    cluster.user.run("delete x");
     test(&cluster.user, &format!("--db {}", cluster.db));
 }
 
@@ -55,7 +54,8 @@ fn a_cancelled_run_keeps_its_records_until_it_is_deleted() {
         user.run(&format!("resume x {place}")).expect(1, "cancelled already");
         user.ok(&format!("delete x {place}"));
         user.run(&format!("status x {place}")).expect(1, "no crawl named x");
-        assert_eq!(std::fs::read_dir(user.path("trawlnet-data")).map_or(0, Iterator::count), 0);
+        let left = std::fs::read_dir(user.path("trawlnet-data")).map(Iterator::count).ok();
+        assert_eq!(left, user.environment.is_empty().then_some(0), "a cluster's user has no such folder");
     });
 }
 

@@ -81,7 +81,7 @@ fn a_listing_s_values_reach_the_detail_page_by_any_way_and_at_any_time() {
         user.ok(&format!("crawl {} --project p.toml --per-domain 4 -o - -o out.jsonl", site.url("/"))).records();
     assert_eq!(
         records,
-        Vec::from_iter(user.read("out.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()))
+        user.records_in("out.jsonl")
     );
     let value = |path| &records.iter().find(|record| record["url"] == site.url(path)).unwrap()["fields"]["n"];
     assert_eq!(["/new", "/early", "/own"].map(value), ["1", "2", "its own"]);
@@ -149,7 +149,7 @@ fn pages_files_and_carried_values_do_not_depend_on_timing() {
         "p.toml",
         format!("resolve = '*.test=127.0.0.1'\ndelay = 0\nno_bodies = true\nfollow = 'links'\n[[rule]]\n{rule}"),
     );
-    for seed in 0..std::env::var("SITES").map_or(8, |count| count.parse().unwrap()) {
+    for seed in 0..8 {
         let (site, limit) =
             (random_site(seed), ["", "--max-depth 1", "--max-depth 2", "--check-external"][seed as usize % 4]);
         let [one, other] = [1, 16].map(|in_flight| {

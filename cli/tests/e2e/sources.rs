@@ -96,8 +96,7 @@ fn a_record_carries_its_listing_s_title_and_date_even_if_a_link_was_quicker() {
         user.ok(&format!("crawl {} --per-domain 8 -o out.jsonl -o out.csv", site.url("/")));
         let streamed = user.ok(&format!("crawl {} --per-domain 8", site.url("/")));
         assert_eq!(streamed.record(&site.url("/mapped"))["listed_date"], "2026-01-02");
-        let records: Vec<Value> =
-            user.read("out.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let records = user.records_in("out.jsonl");
         let listed = |path| {
             let record = records.iter().find(|record| record["url"] == site.url(path)).unwrap();
             json!([record["listed_title"], record["listed_date"]])

@@ -15,10 +15,7 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start(workers: usize) -> Self {
-        Self::start_on(Postgres::shared().create_database().unwrap(), workers)
-    }
-
-    pub fn start_on(db: String, workers: usize) -> Self {
+        let db = Postgres::shared().create_database().unwrap();
         let mut user = User::new();
         let (coordinator, address) = user.start_coordinator(&format!("--db {db}"));
         user.environment.push(("TRAWLNET_COORDINATOR", address.clone()));

@@ -47,6 +47,10 @@ impl User {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    pub fn records_in(&self, name: &str) -> Vec<Value> {
+        json_lines(&self.read(name))
+    }
+
     /// The line is split as a shell would.
     pub fn start(&self, line: &str) -> Process {
         self.spawn(Command::new(super::binary()), line)
@@ -147,7 +151,11 @@ impl Ended {
     }
 
     pub fn records(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        json_lines(&self.stdout)
+    }
+
+    pub fn successes(&self) -> usize {
+        self.records().iter().filter(|record| record["status"] == 200).count()
     }
 
     #[track_caller]
@@ -181,6 +189,10 @@ impl Ended {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }
+}
+
+fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 fn path_of(record: &Value) -> String {
