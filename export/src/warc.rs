@@ -19,7 +19,7 @@ use crate::{
     format::Sink,
     media,
     stream::{BUFFER_BYTES, DEFLATE_LEVEL},
-    table::{Time, extras},
+    table::Time,
 };
 
 /// These describe the body as it travelled, and it is stored decoded.
@@ -129,15 +129,14 @@ fn http_head(record: &Record, status: u32, length: usize) -> io::Result<Vec<u8>>
         let value = value.trim_ascii().iter().map(|&byte| if byte.is_ascii_control() { b' ' } else { byte });
         head.extend(name.iter().chain(b": ").copied().chain(value).chain(*b"\r\n"));
     };
-    let kept = extras(record)?.headers;
-    for line in kept.split(|&byte| byte == b'\n') {
-        let Some(colon) = memchr::memchr(b':', line) else { continue };
+    let extras = packed::extras(record)?;
+    for (name, value) in packed::headers(&extras) {
         let is_wanted = |name: HeaderName| !FRAMING.contains(&name.as_str()) && !CREDENTIALS.contains(&name.as_str());
-        if HeaderName::from_bytes(&line[..colon]).is_ok_and(is_wanted) {
-            add(&line[..colon], &line[colon + 1..]);
+        if HeaderName::from_bytes(name).is_ok_and(is_wanted) {
+            add(name, value);
         }
     }
-    if kept.is_empty() {
+    if extras.headers.is_empty() {
         record.content_type.iter().for_each(|media| add(b"Content-Type", media.as_bytes()));
         record.redirect.iter().for_each(|target| add(b"Location", uri(target).as_bytes()));
     }

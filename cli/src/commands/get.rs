@@ -1,7 +1,6 @@
 use std::io::IsTerminal;
 
 use clap::Args;
-use trawlnet_export::extras;
 use trawlnet_extract::Media;
 use trawlnet_shared::{packed, urls::MAX_REDIRECTS};
 
@@ -53,7 +52,7 @@ impl Get {
             say(format_args!("This is from run {run}, in which it answered {}.", record.status()));
         }
         let body = if self.screenshot {
-            extras(&record).map(|extras| extras.screenshot.into())
+            packed::extras(&record).map(|extras| extras.screenshot.into())
         } else {
             packed::unpack(&record.body)
         };

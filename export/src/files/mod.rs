@@ -24,7 +24,6 @@ use crate::{
     destination::folder_of,
     format::Sink,
     media::{self, FileType},
-    table::extras,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +58,7 @@ impl Layout {
         }
         let url = || Url::parse(&record.url).map_err(io::Error::other);
         if self == Self::Markdown {
-            let Some(markdown) = extras(record)?.markdown else { return Ok(None) };
+            let Some(markdown) = packed::extras(record)?.markdown else { return Ok(None) };
             return Ok(Some((Wish::for_page(&url()?, "md"), front_matter::above(record, &markdown).into_bytes())));
         }
         let asked_by = record.note.as_ref().and_then(|note| note.asked_by.as_ref());
@@ -130,7 +129,8 @@ impl<T: Row> Sink<T> for Files {
             let content_type = if self.layout == Layout::Markdown { "text/markdown" } else { record.content_type() };
             self.add(&wish, record, content_type, content)?;
         }
-        let screenshot = if record.version().is_rendered { extras(record)?.screenshot } else { Default::default() };
+        let screenshot =
+            if record.version().is_rendered { packed::extras(record)?.screenshot } else { Default::default() };
         if screenshot.is_empty() {
             return Ok(());
         }

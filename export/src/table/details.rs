@@ -2,11 +2,9 @@
 
 use std::{cell::OnceCell, io};
 
-use prost::Message;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, value::RawValue};
 use trawlnet_proto::{Download, Extras, Note, Record};
-use trawlnet_shared::packed;
 
 use super::cell::{Cell, JsonText};
 
@@ -40,10 +38,6 @@ impl Detail {
     pub fn splits_rows(&self) -> bool {
         matches!(self, Self::Field { is_of_rows: true, .. })
     }
-}
-
-pub fn extras(record: &Record) -> io::Result<Extras> {
-    Ok(Extras::decode(&*packed::unpack(&record.extras)?)?)
 }
 
 pub struct Details<'r> {

@@ -15,11 +15,11 @@ mod selection;
 use std::io;
 
 use trawlnet_proto::{Extras, Record, Skip};
+use trawlnet_shared::packed;
 
 use self::details::{Detail, Details};
 pub use self::{
     cell::{Cell, Kind, Time, rfc3339},
-    details::extras,
     selection::Selection,
 };
 use crate::Needs;
@@ -155,7 +155,7 @@ impl<T: Row> View<T> {
     /// Gives `write` a cell for each column: once, or once for each of a page's rows if a column is of rows.
     pub fn lines(&self, row: &T, mut write: impl FnMut(&[Cell]) -> io::Result<()>) -> io::Result<()> {
         let record = row.as_record();
-        let extras = record.filter(|_| self.reads_extras).map_or_else(|| Ok(Extras::default()), extras)?;
+        let extras = record.filter(|_| self.reads_extras).map_or_else(|| Ok(Extras::default()), packed::extras)?;
         let details = record.map(|record| Details::new(record, &extras));
         let mut cells = Vec::with_capacity(self.columns.len());
         for column in &self.columns {

@@ -172,12 +172,10 @@ impl Findings {
 
 /// What `pack` made, with the headers apart.
 pub fn unpack(record: &Record) -> io::Result<(Extras, HeaderMap)> {
-    let extras = Extras::decode(&*packed::unpack(&record.extras)?)?;
-    let header = |line: &[u8]| {
-        let (name, value) = line.split_at(line.iter().position(|&byte| byte == b':')?);
-        HeaderName::from_bytes(name).ok().zip(HeaderValue::from_bytes(value[1..].trim_ascii()).ok())
-    };
-    let headers = extras.headers.split(|&byte| byte == b'\n').filter_map(header).collect();
+    let extras = packed::extras(record)?;
+    let headers = packed::headers(&extras)
+        .filter_map(|(name, value)| HeaderName::from_bytes(name).ok().zip(HeaderValue::from_bytes(value).ok()))
+        .collect();
     Ok((extras, headers))
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use similar::TextDiff;
-use trawlnet_export::{extras, rfc3339};
+use trawlnet_export::rfc3339;
 use trawlnet_extract::{Media, visible_text};
 use trawlnet_proto::{Record, Run};
 use trawlnet_shared::packed;
@@ -57,8 +57,10 @@ pub async fn show(history: &History, from: Option<&Run>, url: &str) -> Result<()
 fn text_of(record: &Record, with_body: bool) -> Result<String> {
     let unreadable = |error: &dyn std::error::Error| Error::Failed(format!("cannot read {}: {error}", record.url));
     let json = |text: Option<&str>| text.and_then(|text| serde_json::from_str::<Value>(text).ok()).unwrap_or_default();
-    let (fields, rows) =
-        (json(record.fields.as_deref()), json(extras(record).map_err(|error| unreadable(&error))?.rows.as_deref()));
+    let (fields, rows) = (
+        json(record.fields.as_deref()),
+        json(packed::extras(record).map_err(|error| unreadable(&error))?.rows.as_deref()),
+    );
     let fields = fields.as_object().into_iter().flatten().map(|(name, value)| format!("{name} = {value}\n"));
     let values = String::from_iter(fields.chain(rows.as_array().into_iter().flatten().map(|row| format!("{row}\n"))));
     let (body, content_type) =
