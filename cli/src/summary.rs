@@ -8,7 +8,7 @@ use trawlnet_proto::{Change, Fill, MAX_FIELDS, Record, Run, RunState, Skip, unix
 use trawlnet_shared::urls::{Parts, domain_of};
 
 /// The skip reasons that explain no missing page.
-const NOT_OF_LINKS: [&str; 2] = ["no_https", "unread_sitemap"];
+const NOT_OF_LINKS: [&str; 2] = [Skip::NO_HTTPS, Skip::UNREAD_SITEMAP];
 
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
@@ -79,7 +79,7 @@ pub fn if_exact(flag: &str, globs: &[String]) -> Option<String> {
 
 pub fn if_none_excluded(run: &Run) -> Option<String> {
     let hint = if_exact("--exclude", &run.spec().frontier().exclude)?;
-    (!run.tally().skips.contains_key("exclude")).then(|| format!("Nothing was excluded. {hint}"))
+    (run.tally().skipped(Skip::EXCLUDE) == 0).then(|| format!("Nothing was excluded. {hint}"))
 }
 
 pub fn waits_for_browser(run: &Run) -> bool {
@@ -102,7 +102,7 @@ pub fn age(run: &Run) -> impl Display {
 /// Whether a crawl that looks beyond its seeds ended with little but its seeds and their redirects.
 pub fn found_only_seeds(run: &Run) -> bool {
     let tally = run.tally();
-    let has_skipped_on_purpose = tally.skipped_as_cached() > 0 || !run.spec().extraction().steps.is_empty();
+    let has_skipped_on_purpose = tally.skipped(Skip::CACHED) > 0 || !run.spec().extraction().steps.is_empty();
     run.spec().frontier().follows_anything()
         && !has_skipped_on_purpose
         && tally.records - tally.redirects() <= tally.seeds
@@ -119,23 +119,27 @@ fn has_harvested(run: &Run) -> bool {
 pub fn why_only_seeds(run: &Run, skips: &[Skip]) -> Option<String> {
     let tally = run.tally();
     let of_links = tally.skips.iter().filter(|(reason, _)| !NOT_OF_LINKS.contains(&reason.as_str()));
-    let commonest = of_links.max_by_key(|&(reason, count)| (reason != "scope", count));
+    let commonest = of_links.max_by_key(|&(reason, count)| (reason != Skip::SCOPE, count));
     let (cause, fix) = match commonest.map(|(reason, _)| reason.as_str()) {
         _ if tally.is_out_of_time => ("the time was up", "raise --max-time".into()),
         _ if tally.queued > 0 => ("the page limit was reached", "raise --max-pages".into()),
-        Some("scope") => ("every link leads out of scope", format!("--scope {} would follow some", wider_scope(skips))),
-        Some("include") => {
+        Some(Skip::SCOPE) => {
+            ("every link leads out of scope", format!("--scope {} would follow some", wider_scope(skips)))
+        }
+        Some(Skip::INCLUDE) => {
             ("no link matches --include", "a pattern must match the whole path and query, so end it with *".into())
         }
-        Some("exclude") => ("the links match --exclude", "narrow that pattern".into()),
-        Some("domain_budget") => ("the budget was spent", "raise --max-pages-per-domain".into()),
-        Some("max_depth") => ("the links are too deep", "raise --max-depth".into()),
-        Some("robots") => {
+        Some(Skip::EXCLUDE) => ("the links match --exclude", "narrow that pattern".into()),
+        Some(Skip::DOMAIN_BUDGET) => ("the budget was spent", "raise --max-pages-per-domain".into()),
+        Some(Skip::MAX_DEPTH) => ("the links are too deep", "raise --max-depth".into()),
+        Some(Skip::ROBOTS) => {
             ("robots.txt forbids the links", "if the site is your own, --ignore-robots fetches them".into())
         }
-        Some("nofollow") => ("the page asks that its links not be followed (nofollow)", "give them as seeds".into()),
-        Some("blocked") => ("the links match --block-domain", "narrow that list".into()),
-        Some("trap") => ("the links repeat themselves, as in a trap", "--max-repeats 0 would follow them".into()),
+        Some(Skip::NOFOLLOW) => {
+            ("the page asks that its links not be followed (nofollow)", "give them as seeds".into())
+        }
+        Some(Skip::BLOCKED) => ("the links match --block-domain", "narrow that list".into()),
+        Some(Skip::TRAP) => ("the links repeat themselves, as in a trap", "--max-repeats 0 would follow them".into()),
         _ if !run.spec().frontier().follow_links => {
             ("no sitemap or feed lists a page", "--follow links would look for more".into())
         }
@@ -178,8 +182,8 @@ pub fn why_no_success(run: &Run, dead_end: Option<&Record>, skips: &[Skip]) -> S
         }
         (Some(page), _) => format!("{} answered {}", page.url, page.status()),
         (None, _) if run.tally().is_out_of_time => "the time was up first; raise --max-time".into(),
-        (None, Some(skip)) if skip.reason == "blocked" => format!("{} matches --block-domain", skip.url),
-        (None, Some(skip)) if skip.reason == "step" => format!("{}: {}", skip.url, skip.detail()),
+        (None, Some(skip)) if skip.reason == Skip::BLOCKED => format!("{} matches --block-domain", skip.url),
+        (None, Some(skip)) if skip.reason == Skip::STEP => format!("{}: {}", skip.url, skip.detail()),
         (None, Some(skip)) => format!("{} is forbidden by {}", skip.url, skip.detail.as_ref().unwrap_or(&skip.reason)),
         (None, None) => "the seeds' redirects lead to no page".into(),
     };

@@ -115,25 +115,29 @@ fn of_record(record: &Record) -> String {
 fn of_skip(skip: &Skip, found: &Explanation, run: &Run) -> String {
     let (frontier, detail) = (run.spec().frontier(), skip.detail());
     let words = match skip.reason.as_str() {
-        "robots" => format!(
+        Skip::ROBOTS => format!(
             "{detail} forbids it{}",
             String::from_iter(found.robots_line.iter().map(|line| format!(": {line}")))
         ),
-        "scope" => format!(
+        Skip::SCOPE => format!(
             "it is outside --scope {}",
             frontier.scope().as_str_name().trim_start_matches("SCOPE_").to_lowercase()
         ),
-        "include" => format!("it matches no --include pattern: {}", frontier.include.join(" ")),
-        "exclude" => format!("it matches --exclude {detail}"),
-        "max_depth" => format!("it has depth {}, past --max-depth {}", skip.depth, frontier.max_depth()),
-        "domain_budget" => format!("its domain had reached --max-pages-per-domain {}", frontier.max_pages_per_domain()),
-        "nofollow" => "only pages that ask that their links not be followed link to it".into(),
-        "blocked" => "its host matches --block-domain".into(),
-        "trap" => format!("it repeats a segment or a parameter more than --max-repeats {} times", frontier.max_repeats),
-        "url_length" => "its URL is too long".into(),
-        "robots_file" => "robots.txt is read, and gets no record".into(),
-        "no_https" => format!("http was tried instead, after {detail}"),
-        "cached" => "an earlier run has it, and --skip-cached was given".into(),
+        Skip::INCLUDE => format!("it matches no --include pattern: {}", frontier.include.join(" ")),
+        Skip::EXCLUDE => format!("it matches --exclude {detail}"),
+        Skip::MAX_DEPTH => format!("it has depth {}, past --max-depth {}", skip.depth, frontier.max_depth()),
+        Skip::DOMAIN_BUDGET => {
+            format!("its domain had reached --max-pages-per-domain {}", frontier.max_pages_per_domain())
+        }
+        Skip::NOFOLLOW => "only pages that ask that their links not be followed link to it".into(),
+        Skip::BLOCKED => "its host matches --block-domain".into(),
+        Skip::TRAP => {
+            format!("it repeats a segment or a parameter more than --max-repeats {} times", frontier.max_repeats)
+        }
+        Skip::URL_LENGTH => "its URL is too long".into(),
+        Skip::ROBOTS_FILE => "robots.txt is read, and gets no record".into(),
+        Skip::NO_HTTPS => format!("http was tried instead, after {detail}"),
+        Skip::CACHED => "an earlier run has it, and --skip-cached was given".into(),
         _ => detail.into(),
     };
     format!("{words} ({})", skip.reason)

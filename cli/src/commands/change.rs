@@ -1,6 +1,6 @@
 use clap::{Args, Subcommand};
 use trawlnet_coordinator::Database;
-use trawlnet_proto::{Action, ChangeRequest, Run, RunState, StatusRequest};
+use trawlnet_proto::{Action, ChangeRequest, Run, RunState, Skip, StatusRequest};
 
 use crate::{
     error::{Error, Result},
@@ -82,7 +82,7 @@ fn outcome(action: Action, before: &Run, after: &Run) -> String {
     let (name, old, new) = (&after.name, before.tally(), after.tally());
     match action {
         Action::Retry => {
-            let sitemaps = old.unread_sitemaps().saturating_sub(new.unread_sitemaps());
+            let sitemaps = old.skipped(Skip::UNREAD_SITEMAP).saturating_sub(new.skipped(Skip::UNREAD_SITEMAP));
             let urls = new.withdrawn.saturating_sub(old.withdrawn) + sitemaps;
             format!("Queued {} of {name} again.", counted(urls, "failed URL"))
         }

@@ -1,7 +1,7 @@
 //! Pause, resume, cancel, retry, add and delete.
 
 use tonic::Status;
-use trawlnet_proto::{Action, AddSeedsRequest, ChangeRequest, Run, RunState, Seed, Trust};
+use trawlnet_proto::{Action, AddSeedsRequest, ChangeRequest, Run, RunState, Seed, Skip, Trust};
 use trawlnet_shared::{spec::unaddressed_credential, urls::Parts};
 
 use super::{Duty, Reply, term::Term};
@@ -24,7 +24,7 @@ impl Term {
                 result => result.map(|()| true)?,
             },
             Action::Cancel => run.state() == RunState::Cancelled,
-            Action::Retry => run.tally().failed() + run.tally().unread_sitemaps() == 0,
+            Action::Retry => run.tally().failed() + run.tally().skipped(Skip::UNREAD_SITEMAP) == 0,
             _ => false,
         };
         let can_reopen = request.action() == Action::Retry && run.state() != RunState::Cancelled;

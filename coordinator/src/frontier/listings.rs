@@ -170,7 +170,7 @@ impl Frontier {
 
     /// Queues the unread sitemaps among these skips. A skip has no role, but `seen` shows whether a seed listed it.
     pub(super) fn retry_sitemaps(&mut self, mut skips: Vec<(Fingerprint, Skip)>, store: &mut Store) -> Result<()> {
-        skips.retain(|(_, skip)| skip.reason == Reason::UnreadSitemap { cause: String::new() }.name());
+        skips.retain(|(_, skip)| skip.reason == Skip::UNREAD_SITEMAP);
         let keys_if_given = |skip: &Skip| {
             let page = Fingerprint::of(&skip.url);
             (0..=MAX_STEPS).map(move |visit| key_of_reading(page, LISTED_BY_SEED, visit))

@@ -2,7 +2,7 @@
 //! Sitemaps that could not be read are queued again too.
 
 use foldhash::HashMap;
-use trawlnet_proto::{History, Record};
+use trawlnet_proto::{History, Record, Skip};
 use trawlnet_shared::identity::Fingerprint;
 
 use super::{Frontier, admit::Offer, review::SKIPS_PER_STEP, tally::Counts};
@@ -27,7 +27,7 @@ impl Frontier {
     /// Takes one bounded step. Call it between batches.
     pub fn withdraw_failures(&mut self, store: &mut Store) -> Result<()> {
         let (from, until) = (self.run.tally().retry_from, self.run.tally().retry_until);
-        if from == 0 && self.run.tally().unread_sitemaps() > 0 {
+        if from == 0 && self.run.tally().skipped(Skip::UNREAD_SITEMAP) > 0 {
             let skips = store.skips_after(self.run.id, self.retry_after_skip, SKIPS_PER_STEP)?;
             let more_after = skips.get(SKIPS_PER_STEP - 1).map(|&(last, _)| last);
             self.retry_sitemaps(skips, store)?;
