@@ -8,7 +8,7 @@ use rquickjs::promise::MaybePromise;
 use rquickjs::{Context, Ctx, Function, Module, Object, Runtime, Value};
 
 use super::budget::{self, Budget, Halt};
-use super::failure::{Failure, line_of_loop, one_line, tracer};
+use super::failure::{Failure, PRELUDE_FILE, line_of_loop, one_line, tracer};
 use super::host::{self, Host, State};
 use super::{page_host, request_host, url_host};
 use crate::{Page, Request, StepError};
@@ -113,7 +113,7 @@ fn context(host: &Host, file: &str) -> rquickjs::Result<Context> {
         url_host::install(&natives, host)?;
         natives.set("trace", Function::new(ctx.clone(), tracer(host.clone(), file.into()))?)?;
         let mut options = EvalOptions::default();
-        options.filename = Some("<trawlnet>".into());
+        options.filename = Some(PRELUDE_FILE.into());
         let calls: Object = ctx.eval_with_options::<Function, _>(PRELUDE, options)?.call((natives,))?;
         ctx.store_userdata(calls).map(drop).map_err(|_| rquickjs::Error::Unknown)
     })?;

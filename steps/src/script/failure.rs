@@ -1,12 +1,17 @@
 //! From what a script throws to one line with its file and line.
 
+use rquickjs::atom::PredefinedAtom;
 use rquickjs::function::This;
-use rquickjs::{Coerced, Ctx, Function, Object, Value};
+use rquickjs::{ArrayBuffer, Coerced, Ctx, Function, Object, Value};
 
 use super::budget::Halt;
 use super::host::Host;
 
+/// The file that our own JavaScript has in a stack.
+pub const PRELUDE_FILE: &str = "<trawlnet>";
 const MESSAGE_CHARACTERS: usize = 1000;
+/// A heap without this many bytes to spare is full.
+const ROOM: usize = 256 << 10;
 
 /// A failure without its file.
 pub struct Failure {
@@ -45,13 +50,7 @@ impl Failure {
 /// or heap before the script can catch it.
 pub fn tracer<'js>(host: Host, file: String) -> impl Fn(Value<'js>, Value<'js>) -> Option<String> {
     move |thrown, sites| {
-        let halt = match thrown.as_exception().and_then(|error| error.message()).as_deref() {
-            Some("Maximum call stack size exceeded") => Some(Halt::Stack),
-            Some("out of memory" | "out of memory in regexp execution" | "string too long") => Some(Halt::Memory),
-            // QuickJS throws null when it has no room even for an error.
-            _ => thrown.is_null().then_some(Halt::Memory),
-        };
-        let line = line_in(&file, &sites);
+        let (halt, line) = (halt_of(&thrown, &sites), line_in(&file, &sites));
         let budget = &mut host.state().budget;
         halt.into_iter().for_each(|halt| budget.stop(halt));
         if budget.halt.is_none() || budget.line.is_none() {
@@ -62,14 +61,40 @@ pub fn tracer<'js>(host: Host, file: String) -> impl Fn(Value<'js>, Value<'js>) 
     }
 }
 
-fn line_in<'js>(file: &str, sites: &Value<'js>) -> Option<u32> {
-    let ask =
-        |site: &Object<'js>, method| site.get::<_, Function>(method).ok()?.call::<_, Value>((This(site.clone()),)).ok();
-    let is_in_file = |site: &Object<'js>| {
-        ask(site, "getFileName").and_then(|name| name.get::<String>().ok()).is_some_and(|name| name == file)
+/// The limit that made QuickJS throw this. A script may throw the like itself.
+fn halt_of<'js>(thrown: &Value<'js>, sites: &Value<'js>) -> Option<Halt> {
+    // QuickJS throws null when it has no room even for an error. A built-in, which the prelude calls, has by now
+    // freed what it had made.
+    if thrown.is_null() {
+        let is_full = ArrayBuffer::new_copy(thrown.ctx().clone(), vec![0_u8; ROOM]).is_err();
+        let is_from_built_in = || each(sites).next().is_some_and(|site| is_in(PRELUDE_FILE, &site));
+        return (is_full || is_from_built_in()).then_some(Halt::Memory);
+    }
+    let error = thrown.as_exception()?;
+    let halt = match error.message()?.as_str() {
+        "Maximum call stack size exceeded" => Halt::Stack,
+        "out of memory" | "out of memory in regexp execution" | "string too long" => Halt::Memory,
+        _ => return None,
     };
-    let site = sites.as_array()?.iter().flatten().find(is_in_file)?;
-    ask(&site, "getLineNumber")?.get().ok()
+    let name = error.get::<_, String>(PredefinedAtom::Name);
+    matches!(name.as_deref(), Ok("InternalError" | "RangeError") | Err(_)).then_some(halt)
+}
+
+fn line_in(file: &str, sites: &Value<'_>) -> Option<u32> {
+    ask(&each(sites).find(|site| is_in(file, site))?, "getLineNumber")?.get().ok()
+}
+
+/// The innermost call comes first.
+fn each<'js>(sites: &Value<'js>) -> impl Iterator<Item = Object<'js>> {
+    sites.as_array().into_iter().flat_map(|sites| sites.iter().flatten())
+}
+
+fn is_in(file: &str, site: &Object<'_>) -> bool {
+    ask(site, "getFileName").and_then(|name| name.get::<String>().ok()).is_some_and(|name| name == file)
+}
+
+fn ask<'js>(site: &Object<'js>, method: &str) -> Option<Value<'js>> {
+    site.get::<_, Function>(method).ok()?.call((This(site.clone()),)).ok()
 }
 
 /// QuickJS puts a jump back to a loop's start at the last statement before it that can throw. If a loop comes next

@@ -1,6 +1,6 @@
 use trawlnet_steps::{Step, StepError};
 
-use crate::{assert_starts, compile, failure, html, script};
+use crate::{assert_starts, compile, failure, html, run, script};
 
 #[test]
 fn a_bad_module_is_refused() {
@@ -26,6 +26,11 @@ fn an_exception_has_its_file_and_line() {
         ("throw new RangeError('two\\nlines')", "step.js:2: RangeError: two lines"),
         ("\nthrow 'text'", "step.js:3: uncaught text"),
         ("\nthrow { code: 1 }", "step.js:3: uncaught {\"code\":1}"),
+        ("\nthrow null", "step.js:3: uncaught null"),
+        ("[2, 1].sort(() => {\nthrow null })", "step.js:3: uncaught null"),
+        ("Promise.reject(null)", "step.js:1: uncaught null"),
+        ("throw new Error('out of memory')", "step.js:2: Error: out of memory"),
+        ("throw new TypeError('string too long')", "step.js:2: TypeError: string too long"),
         ("page.json()", "step.js:2: SyntaxError"),
         ("page.css('a[')", "step.js:2: TypeError: cannot use the selector \"a[\""),
         ("page.follow('/a', { id: 1 })", "step.js:2: TypeError: follow has no option \"id\""),
@@ -41,6 +46,11 @@ fn an_exception_has_its_file_and_line() {
     ] {
         assert_starts(&failure(&script(body)), start);
     }
+}
+
+#[test]
+fn a_script_may_catch_its_own_null() {
+    assert!(run("try { throw null } catch { page.drop() }", html("")).is_dropped);
 }
 
 #[test]

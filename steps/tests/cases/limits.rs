@@ -57,6 +57,12 @@ fn a_heap_with_no_room_for_an_error_fails_at_the_hook() {
 }
 
 #[test]
+fn a_built_in_that_fills_the_heap_is_stopped_although_it_frees_it_again() {
+    let script = script("const most = new ArrayBuffer(125e6); try { JSON.parse(`[${'{},'.repeat(5e5)}0]`) } catch {}");
+    assert_starts(&failure(&script), &format!("step.js:2: {MEMORY}"));
+}
+
+#[test]
 fn added_urls_are_bounded() {
     let mut page = run("page.follow('https://a.example/')", html(""));
     page.added = vec![page.added[0].clone(); 100_000];

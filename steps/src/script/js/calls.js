@@ -4,7 +4,10 @@ let exported, args;
 const unhandled = new Map();
 
 function throwUnhandled() {
-  if (unhandled.size > 0) throw unhandled.values().next().value;
+  if (unhandled.size === 0) return;
+  const [reason] = unhandled.values();
+  // A null from this file would pass for a full heap.
+  throw reason ?? String(reason);
 }
 
 function lineOf(name) {
