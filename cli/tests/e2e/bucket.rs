@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use trawlnet_testkit::{Postgres, free_port};
 
-use crate::support::{Process, Site, User, http_get, wait_until};
+use crate::support::{Living, Process, Reply, Site, User, http_get, wait_until};
 
 fn start_minio(user: &User, address: &str) -> Process {
     let path = std::env::var_os("PATH").unwrap();
@@ -43,7 +43,7 @@ fn bodies_go_to_the_bucket_outlast_its_outage_and_come_back() {
     wait_until("it is under way", || site.fetched().len() > 20);
     drop(minio);
     worker.wait_for_log("until bodies can be stored again");
-    let _minio = start_minio(&user, &address);
+    let minio = start_minio(&user, &address);
     let crawled = crawl.wait().expect(0, "200 records");
     assert!(crawled.records().iter().all(|record| record["size"] == record["html"].as_str().unwrap().len()));
     assert_eq!(
@@ -61,4 +61,18 @@ fn bodies_go_to_the_bucket_outlast_its_outage_and_come_back() {
     assert_eq!(fs::read_dir(user.path("disk/pages/kept/x")).unwrap().count(), 1);
     user.ok("delete x");
     assert!(!user.path("disk/pages/kept/x").exists() && !worker.log().contains("hunter"));
+
+    // The next prune finishes one that met an outage.
+    let site = Living::of([]);
+    for text in ["One", "Two"] {
+        site.put("/", Reply::html(text));
+        user.ok(&format!("crawl {} --name y", site.url("/")));
+    }
+    let folders = || fs::read_dir(user.path("disk/pages/kept/y")).unwrap().count();
+    drop(minio);
+    user.run("prune y --keep 1").expect(1, "their bodies stay until the next prune");
+    assert_eq!(folders(), 2);
+    let _minio = start_minio(&user, &address);
+    user.ok("prune y --keep 1");
+    assert_eq!((folders(), &*user.ok(&format!("get y {}", site.url("/"))).stdout), (1, "Two"));
 }

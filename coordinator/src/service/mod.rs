@@ -283,8 +283,12 @@ impl Control for Service {
             Ok(store.prune(runs, keep as usize)?)
         });
         let pruned = pruning.await?;
-        for (url, needed) in pruned.buckets {
-            Bucket::open(&url).map_err(bucket_failed)?.clear(needed).await.map_err(bucket_failed)?;
+        // Newest first, so that a bucket that has gone for good does not hold up the one in use.
+        for (run, needed) in pruned.in_buckets.into_iter().rev() {
+            Bucket::open(&run.spec().bucket).map_err(bucket_failed)?.clear(needed).await.map_err(|error| {
+                Status::internal(format!("the runs are deleted, but their bodies stay until the next prune: {error}"))
+            })?;
+            self.read(move |store| Ok(store.note_cleared_bucket(run)?)).await?;
         }
         Ok(Response::new(PruneReply { runs: pruned.runs }))
     }

@@ -16,8 +16,8 @@ const ROWS_PER_STEP: usize = 10_000;
 pub struct Pruned {
     /// The numbers of the runs that were whole until now.
     pub runs: Vec<u32>,
-    /// Each pruned run's bucket, with the segments in it that are still needed.
-    pub buckets: Vec<(String, HashSet<Bytes>)>,
+    /// Each pruned run that may have objects in a bucket, with the segments that are still needed.
+    pub in_buckets: Vec<(Run, HashSet<Bytes>)>,
 }
 
 impl Store {
@@ -34,18 +34,29 @@ impl Store {
             pruned.runs.push(run.number);
         }
         let needed = by_run(self.needed_places(&crawl, &kept)?);
-        for run in runs.iter_mut().filter(|run| run.tally().pages_left > 0) {
-            let positions = needed.get(&run.id).map_or(&[][..], Vec::as_slice);
-            if !run.spec().bucket.is_empty() {
-                pruned.buckets.push((run.spec().bucket.clone(), self.segments_at(run.id, positions)?));
+        for mut run in runs {
+            let mut positions = &[][..];
+            if run.tally().pages_left > 0 {
+                positions = needed.get(&run.id).map_or(positions, Vec::as_slice);
+                thinned.extend(self.thin(&mut run, positions)?);
             }
-            thinned.extend(self.thin(run, positions)?);
+            if !run.spec().bucket.is_empty() && !run.tally().is_bucket_empty {
+                let segments = self.segments_at(run.id, positions)?;
+                pruned.in_buckets.push((run, segments));
+            }
         }
         // It locks what a crawl under way would read.
         if !self.running_runs()?.iter().any(|run| run.name == latest.name) {
             self.sql.compact(&thinned)?;
         }
         Ok(pruned)
+    }
+
+    /// Until this is called for a run with no page left, each prune clears its bucket again.
+    pub fn note_cleared_bucket(&mut self, mut run: Run) -> Result<()> {
+        let tally = run.tally.get_or_insert_default();
+        tally.is_bucket_empty = tally.pages_left == 0;
+        if tally.is_bucket_empty { self.save_progress(&run) } else { Ok(()) }
     }
 
     fn retire(&mut self, run: &mut Run) -> Result<()> {
