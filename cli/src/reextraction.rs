@@ -76,7 +76,7 @@ impl Reextraction {
         });
         let mut tally = self.fills.lock().expect("no panic holds it");
         let read = records.iter().zip(wanted).filter(|&(_, &is_wanted)| is_wanted);
-        read.for_each(|(record, _)| tally.add_fields(record.version(), self.fields));
+        read.for_each(|(record, _)| tally.count_fields(record.version(), self.fields, u64::saturating_add));
     }
 
     /// A page that is too complex for the new rules fails, as it would in a crawl.

@@ -22,12 +22,11 @@ impl Field {
 }
 
 impl Tally {
-    /// Counts a record's fields, in a run whose rules name so many.
-    pub fn add_fields(&mut self, version: &Version, named: usize) {
+    /// Adds or subtracts a record's fills, in a run whose rules name so many fields. One that a step has made stays.
+    pub fn count_fields(&mut self, version: &Version, named: usize, by: impl Fn(u64, u64) -> u64) {
         self.fills.resize(self.fills.len().max(version.fills.len().min(named)), Fill::default());
         for (total, fill) in self.fills.iter_mut().zip(&version.fills) {
-            total.sought = total.sought.saturating_add(fill.sought);
-            total.found = total.found.saturating_add(fill.found);
+            (total.sought, total.found) = (by(total.sought, fill.sought), by(total.found, fill.found));
         }
         for field in &version.fields {
             field.join(&mut self.fields);

@@ -40,8 +40,9 @@ impl Frontier {
         self.tally().retry_from = from + STEP_BYTES;
         let keys: Vec<_> = failed.iter().map(|(_, record)| Fingerprint::of(&record.url)).collect();
         let ranks: HashMap<_, _> = store.ranks(self.run.id, &keys)?.into_iter().collect();
+        let fields = self.run.spec().extraction().fields.len();
         for ((position, record), key) in failed.into_iter().zip(keys) {
-            self.tally().uncount_failure(&record);
+            self.tally().withdraw(&record, fields);
             self.changes.withdrawn.push(position);
             let rank = ranks.get(&key).copied().unwrap_or(Rank(record.depth.cast_signed()));
             self.fetch_again(record, rank);

@@ -63,10 +63,15 @@ impl Store {
         Ok(found.into_iter().map(|(_, record)| record).collect())
     }
 
-    /// Within a range of positions, and with them.
+    /// Within a range of positions, and with them and their versions.
     pub fn failed_records(&mut self, run: RunId, within: Range<u64>) -> Result<Vec<(u64, Record)>> {
         let failed = "position >= $1 AND position < $2 AND (status IS NULL OR status >= 400)";
-        self.records_where(run, RecordParts::default(), failed, &row![within.start, within.end])
+        self.records_where(
+            run,
+            RecordParts { version: true, ..RecordParts::default() },
+            failed,
+            &row![within.start, within.end],
+        )
     }
 
     /// Those of the records that a shorter path can affect, with their links.
