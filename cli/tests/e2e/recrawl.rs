@@ -226,13 +226,40 @@ fn unlinked_pages_are_checked_only_where_they_still_belong() {
 
 #[test]
 fn a_price_that_only_a_listing_gives_is_a_change() {
-    let list = |price: u32| Reply::html(format!("<li><a href=/a>A</a><b>{price}</b><li><a href=/b>B</a><b>7</b>"));
-    let (site, user) = (Living::of([("/", list(1)), ("/a", Reply::leaf()), ("/b", Reply::leaf())]), User::new());
-    user.write("p.toml", "[[rule]]\nmatch = '/'\ncarry = { each = 'li', link = 'a', fields = { price = 'b' } }");
-    let crawl = format!("crawl {} --project p.toml", site.url("/"));
+    on_both_stores(|user, sql| {
+        let list = |price: u32| Reply::html(format!("<li><a href=/a>A</a><b>{price}</b><li><a href=/b>B</a><b>7</b>"));
+        let site = Living::of([("/", list(1)), ("/a", Reply::leaf()), ("/b", Reply::leaf())]);
+        user.write("p.toml", "[[rule]]\nmatch = '/'\ncarry = { each = 'li', link = 'a', fields = { price = 'b' } }");
+        let crawl = format!("crawl {} --project p.toml --name x", site.url("/"));
+        user.ok(&crawl);
+        site.put("/", list(2));
+        let expected = ["/ changed", "/a changed", "/b unchanged"];
+        assert_eq!(user.ok(&crawl).expect(0, "changed: 2, unchanged: 1").changes(), expected);
+        assert_eq!(user.status("x")["changes"], json!({"new": 0, "changed": 2, "unchanged": 1, "gone": 0}));
+        assert_eq!(sql("SELECT change FROM latest_records ORDER BY url"), "changed\nchanged\nunchanged");
+
+        assert_eq!(user.ok(&crawl).changes(), ["/ unchanged", "/a unchanged", "/b unchanged"]);
+        assert_eq!(user.ok("diff x --from 1 --json").json()["urls"]["changed"], json!([site.url("/"), site.url("/a")]));
+        user.ok("prune x --keep 2");
+        assert_eq!(user.ok("export x --run 2").changes(), expected);
+    });
+}
+
+#[test]
+fn a_retried_listing_takes_back_the_change_that_its_failure_made() {
+    let list = |field: &str| Reply::html(format!("<li><a href=/a>A</a><{field}>1</{field}>"));
+    let site = Living::of([("/", Reply::links(["/l1", "/l2"])), ("/l1", list("b")), ("/l2", list("i"))]);
+    site.put("/a", Reply::leaf());
+    let (user, crawl) = (User::new(), format!("crawl {} --project p.toml --name x --retries 0", site.url("/")));
+    user.write("p.toml", "[[rule]]\nmatch = '/l*'\ncarry = { each = 'li', link = 'a', fields = { b = 'b', i = 'i' } }");
     user.ok(&crawl);
-    site.put("/", list(2));
-    assert_eq!(user.ok(&crawl).changes(), ["/ changed", "/a changed", "/b unchanged"]);
+    site.put("/l2", Reply::status(500));
+    user.ok(&crawl);
+    assert_eq!(user.status("x")["changes"], json!({"new": 0, "changed": 1, "unchanged": 2, "gone": 0}));
+    site.put("/l2", list("i"));
+    user.ok("retry x");
+    assert_eq!(user.ok(&crawl).changes(), ["/ unchanged", "/a unchanged", "/l1 unchanged", "/l2 unchanged"]);
+    assert_eq!(user.status("x")["changes"], json!({"new": 0, "changed": 0, "unchanged": 4, "gone": 0}));
 }
 
 #[test]

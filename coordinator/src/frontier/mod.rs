@@ -5,6 +5,7 @@
 //! history, the deferred files, the pages and the skips.
 
 mod admit;
+mod carried;
 mod downloads;
 mod links;
 mod listings;
@@ -56,6 +57,8 @@ pub struct Frontier {
     review: Review,
     /// How far a retry has looked through the skips. A new leader looks from the start.
     retry_after_skip: Fingerprint,
+    /// The position up to which carried fields have been judged. Any more crawling starts that again.
+    carried_until: Option<u64>,
     /// Loaded with the first URLs, by when what it needs has been made known.
     memory: Option<Memory>,
     is_memory_stale: bool,
@@ -76,6 +79,7 @@ impl Frontier {
             remarks: Vec::new(),
             review: Review::default(),
             retry_after_skip: Fingerprint::default(),
+            carried_until: None,
             memory: None,
             is_memory_stale: false,
             unlisted: Unlisted::default(),
@@ -233,7 +237,11 @@ impl Frontier {
             true => self.release_held_redirects(store)?,
             false => self.run.tally().seeding_closed && self.review(store)?,
         };
+        let from = self.carried_until.take().unwrap_or_default();
         if is_crawled {
+            self.carried_until = self.judge_carried(from, store)?;
+        }
+        if is_crawled && self.carried_until.is_none() {
             self.set_state(if self.run.tally().detached { RunState::Finished } else { RunState::Crawled });
         }
         Ok(())

@@ -15,7 +15,7 @@ use trawlnet_shared::identity::Fingerprint;
 
 use crate::store::{Crawl, Past, Queued, Result, RunId, Store};
 use policy::{Policy, is_same_visitor};
-pub use verdict::{Hearing, attach_notes, original_of, restore};
+pub use verdict::{Hearing, attach_notes, attach_notes_by_key, original_of, restore};
 
 /// Each costs a lookup for each URL. The most recent are taken.
 const MAX_LENDERS: usize = 8;

@@ -51,31 +51,36 @@ pub fn restore(answer: &mut Answer, original: Record) {
 /// Gives the run's records their notes, and the `change` that follows from those.
 pub fn attach_notes(run: RunId, records: &mut [Record], store: &mut Store) -> Result<()> {
     let keys = Vec::from_iter(records.iter().map(|record| Fingerprint::of(&record.url)));
-    let mut notes = store.notes(run, &keys)?;
-    records.iter_mut().zip(keys).for_each(|(record, key)| record.note = notes.remove(&key).map(Box::new));
-    compare_carried(records, store)
+    attach_notes_by_key(run, &keys, records, store)
 }
 
-/// What a listing gives to a page may come after the page's record, so it is compared as the record is read.
-fn compare_carried(records: &mut [Record], store: &mut Store) -> Result<()> {
-    let mut by_run = BTreeMap::<_, Vec<_>>::new();
-    for record in records.iter_mut().filter(|record| record.change() == Change::Unchanged) {
-        if record.note.as_ref().is_some_and(|note| note.carried.is_some()) {
-            by_run.entry(record.provenance().compared_in).or_default().push(record);
+/// What a listing gives to a page may come after the page's record, so until the run ends only this can compare it.
+pub fn attach_notes_by_key(run: RunId, keys: &[Fingerprint], records: &mut [Record], store: &mut Store) -> Result<()> {
+    let (mut notes, mut by_run) = (store.notes(run, keys)?, BTreeMap::<_, (Vec<_>, Vec<_>)>::new());
+    for (key, record) in keys.iter().zip(records) {
+        record.note = notes.remove(key).map(Box::new);
+        if is_itself_unchanged(record) && record.note.as_ref().is_some_and(|note| note.carried.is_some()) {
+            let (keys, records) = by_run.entry(record.provenance().compared_in).or_default();
+            keys.push(*key);
+            records.push(record);
         }
     }
-    for (run, records) in by_run {
+    for (run, (keys, records)) in by_run {
         if store.run(run)?.is_some_and(|run| run.state() != RunState::Pruned && run.spec().extraction().carries) {
-            let keys = Vec::from_iter(records.iter().map(|record| Fingerprint::of(&record.url)));
             let notes = store.notes(run, &keys)?;
-            for (record, key) in records.into_iter().zip(keys) {
-                if notes.get(&key).map(|note| &note.carried) != record.note.as_ref().map(|note| &note.carried) {
-                    record.set_change(Change::Changed);
-                }
+            for (key, record) in keys.iter().zip(records) {
+                let is_same =
+                    notes.get(key).map(|note| &note.carried) == record.note.as_ref().map(|note| &note.carried);
+                record.set_change(if is_same { Change::Unchanged } else { Change::Changed });
             }
         }
     }
     Ok(())
+}
+
+/// Whatever its carried fields were found to be, since a retry may read more listings.
+fn is_itself_unchanged(record: &Record) -> bool {
+    record.change() == Change::Unchanged || record.provenance().since > 0
 }
 
 impl Memory {

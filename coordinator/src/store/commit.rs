@@ -154,6 +154,11 @@ impl Store {
         let table = format!("pages_{run}");
         self.delete_each(&table, "position = $1", changes.withdrawn.iter().map(|&position| row![position]))?;
         self.insert(&format!("{table} ({PAGE})"), rows)?;
+        for (&change, positions) in &changes.rejudged {
+            let positions = Vec::from_iter(positions.iter().map(u64::to_string)).join(",");
+            self.sql
+                .script(&format!("UPDATE {table} SET change = {} WHERE position IN ({positions})", change as i32))?;
+        }
         let sections = changes.sections.iter().map(|(positions, tails)| row![positions.start, positions.end, &**tails]);
         self.insert(&format!("directory_{run}"), sections)?;
         let table = format!("skips_{run}");

@@ -16,7 +16,7 @@ use super::{
     sql::{Row, row},
 };
 
-const RECORDS_PER_STEP: i64 = 50_000;
+const RECORDS_PER_STEP: usize = 50_000;
 
 #[derive(Clone, Copy)]
 pub struct Crawl {
@@ -94,7 +94,7 @@ impl Store {
         while let Some(crawl) = self.crawl(name)?.filter(|crawl| until.is_none_or(|until| crawl.cursor.run < until)) {
             let mut rest = runs.iter().skip_while(|run| run.id != crawl.cursor.run);
             let Some(run) = rest.next() else { break };
-            let records = self.outcomes(crawl.cursor)?;
+            let records = self.outcomes(crawl.cursor, RECORDS_PER_STEP)?;
             let next = match (records.last(), rest.next()) {
                 (Some((place, ..)), _) => Place { position: place.position + 1, ..*place },
                 (None, Some(later)) => Place { run: later.id, position: 0 },
@@ -124,12 +124,16 @@ impl Store {
         self.sql.execute("DELETE FROM crawls WHERE name = $1", &row![name]).map(drop)
     }
 
-    /// The next records from a place on, with only their status, time and provenance.
-    pub(super) fn outcomes(&mut self, Place { run, position }: Place) -> Result<Vec<(Place, Fingerprint, Record)>> {
+    /// The next records from a place on, with only their status, time, change and provenance.
+    pub fn outcomes(
+        &mut self,
+        Place { run, position }: Place,
+        limit: usize,
+    ) -> Result<Vec<(Place, Fingerprint, Record)>> {
         let sql = format!(
-            "SELECT position, fingerprint, status, fetched_at, provenance FROM pages_{run} WHERE position >= $1 ORDER BY position LIMIT $2"
+            "SELECT position, fingerprint, status, fetched_at, change, provenance FROM pages_{run} WHERE position >= $1 ORDER BY position LIMIT $2"
         );
-        self.select(&sql, &row![position, RECORDS_PER_STEP], |row| {
+        self.select(&sql, &row![position, limit as i64], |row| {
             let (place, key) = (Place { run, position: row.take()? }, row.take()?);
             Ok((
                 place,
@@ -137,6 +141,7 @@ impl Store {
                 Record {
                     status: row.take()?,
                     fetched_at: row.take()?,
+                    change: row.take()?,
                     provenance: row.message()?,
                     ..Record::default()
                 },

@@ -92,7 +92,7 @@ impl Store {
         let of_known = places.len();
         for run in kept {
             let mut from = Place { run: run.id, position: 0 };
-            while let ref records @ [.., (last, ..)] = self.outcomes(from)?[..] {
+            while let ref records @ [.., (last, ..)] = self.outcomes(from, ROWS_PER_STEP)?[..] {
                 let provenances = records.iter().map(|(.., record)| record.provenance());
                 let mut more = Vec::from_iter(
                     provenances.flat_map(|provenance| [provenance.copy_of, provenance.body_from]).flatten(),

@@ -1,10 +1,10 @@
 //! What stores hold, apart from the messages of the protocol.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use trawlnet_proto::{Deferred, Failure, History, Known, Note, Record, Sighting, Skip, Stored};
+use trawlnet_proto::{Change, Deferred, Failure, History, Known, Note, Record, Sighting, Skip, Stored};
 use trawlnet_shared::{
     identity::{DomainKey, Fingerprint},
     scope::Root,
@@ -152,6 +152,8 @@ pub struct Changes {
     pub sections: Vec<Section>,
     /// The positions of records to delete.
     pub withdrawn: Vec<u64>,
+    /// The positions of stored records that get another `change`.
+    pub rejudged: BTreeMap<Change, Vec<u64>>,
     pub unskipped: Vec<Fingerprint>,
     pub skips: Vec<(Fingerprint, Skip)>,
     pub notes: HashMap<Fingerprint, Note>,
