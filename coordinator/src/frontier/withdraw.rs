@@ -2,7 +2,7 @@
 //! Sitemaps that could not be read are queued again too.
 
 use foldhash::HashMap;
-use trawlnet_proto::{History, Record};
+use trawlnet_proto::{History, Record, Skip};
 use trawlnet_shared::identity::Fingerprint;
 
 use super::{Frontier, admit::Offer, review::SKIPS_PER_STEP, tally::Counts};
@@ -27,7 +27,7 @@ impl Frontier {
     /// Takes one bounded step. Call it between batches.
     pub fn withdraw_failures(&mut self, store: &mut Store) -> Result<()> {
         let (from, until) = (self.run.tally().retry_from, self.run.tally().retry_until);
-        if from == 0 && self.run.tally().unread_sitemaps() > 0 {
+        if from == 0 && self.run.tally().skipped(Skip::UNREAD_SITEMAP) > 0 {
             let skips = store.skips_after(self.run.id, self.retry_after_skip, SKIPS_PER_STEP)?;
             let more_after = skips.get(SKIPS_PER_STEP - 1).map(|&(last, _)| last);
             self.retry_sitemaps(skips, store)?;
@@ -40,8 +40,9 @@ impl Frontier {
         self.tally().retry_from = from + STEP_BYTES;
         let keys: Vec<_> = failed.iter().map(|(_, record)| Fingerprint::of(&record.url)).collect();
         let ranks: HashMap<_, _> = store.ranks(self.run.id, &keys)?.into_iter().collect();
+        let fields = self.run.spec().extraction().fields.len();
         for ((position, record), key) in failed.into_iter().zip(keys) {
-            self.tally().uncount_failure(&record);
+            self.tally().withdraw(&record, fields);
             self.changes.withdrawn.push(position);
             let rank = ranks.get(&key).copied().unwrap_or(Rank(record.depth.cast_signed()));
             self.fetch_again(record, rank);
