@@ -17,7 +17,7 @@ pub fn in_words(limit: &Limit, run: &Run) -> String {
     };
     match limit.kind() {
         LimitKind::Politeness => format!("politeness on {}; more workers would not help", domains()),
-        LimitKind::Retries => format!("failures on {}, which wait to be tried again", domains()),
+        LimitKind::Retries => format!("trouble with {}; a faster pace would not help", domains()),
         LimitKind::Rate => format!("the crawl's own {}", own_limits(run)),
         LimitKind::Workers => "too few workers: those that it has are fully used".into(),
         LimitKind::NoWorkers => "too few workers: none is at work; `trawlnet worker` starts one".into(),
@@ -46,6 +46,10 @@ pub fn pace(domain: &DomainPace) -> String {
     match domain {
         DomainPace { held_for_ms: 1.., is_unreachable: true, .. } => format!("unreachable, next try in {held}"),
         DomainPace { held_for_ms: 1.., .. } => format!("paused for {held} at its wish"),
+        DomainPace { fails_with: Some(failure), .. } => format!("failing: {failure}"),
+        DomainPace { silent_for_ms: silence @ 1.., .. } => {
+            format!("no request has ended for {}", roughly(*silence as f64 / 1000.0))
+        }
         DomainPace { is_crawl_delay: true, .. } => format!("Crawl-delay of {delay}"),
         DomainPace { delay_us: 1.., .. } => format!("one request each {delay}"),
         DomainPace { is_recovering: true, .. } => format!("{at_once} since a pause"),
@@ -59,7 +63,7 @@ pub fn remaining(run: &Run) -> u64 {
     tally.queued.min(run.spec().frontier().max_pages.map_or(u64::MAX, |most| most.saturating_sub(tally.records)))
 }
 
-/// At the present rate, with a word on how sure that is. `None` while nothing moves.
+/// At the present rate, or its slowest domain's, with a word on how sure that is. `None` while nothing moves.
 pub fn time_left(run: &Run) -> Option<(&'static str, f64)> {
     let (tally, frontier) = (run.tally(), run.spec().frontier());
     let is_held = tally.limit.as_ref().is_some_and(|limit| {
@@ -72,8 +76,11 @@ pub fn time_left(run: &Run) -> Option<(&'static str, f64)> {
         (false, true) => "at most",
         _ => "about",
     };
-    let by_rate =
-        (tally.per_second > 0.0 && !is_held).then(|| (bound, remaining(run) as f64 / f64::from(tally.per_second)));
+    // Under a page limit, that domain's URLs may never be reached.
+    let needs_all = remaining(run) == tally.queued && frontier.max_pages_per_domain.is_none();
+    let slowest = if needs_all { tally.slowest_domain_seconds } else { 0.0 };
+    let by_rate = (tally.per_second > 0.0 && !is_held && remaining(run) > 0)
+        .then(|| (bound, (remaining(run) as f32 / tally.per_second).max(slowest).into()));
     let by_clock =
         run.spec().pace().max_time_ms.map(|most| ("at most", most.saturating_sub(tally.active_ms) as f64 / 1000.0));
     by_rate.into_iter().chain(by_clock).min_by(|one, other| one.1.total_cmp(&other.1))

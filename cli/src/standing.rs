@@ -54,6 +54,7 @@ impl Standing {
             "records": tally.records,
             "succeeded": tally.succeeded,
             "failed": tally.failed(),
+            "retried": tally.retried,
             "queued": tally.queued,
             "bytes": tally.bytes,
             "statuses": tally.statuses,

@@ -26,7 +26,13 @@ impl<'a> Answer<'a> {
                 (if record.failed() { "failed" } else { "fetched" }, of_record(record), attempts)
             }
             (_, Some(skip), _) => ("skipped", of_skip(skip, found, run), Vec::new()),
-            (_, _, Some(waiting)) => ("queued", of_waiting(waiting, run, store), waiting.attempts.clone()),
+            (_, _, Some(waiting)) => {
+                let forbidden = found
+                    .robots_line
+                    .as_ref()
+                    .map(|line| format!("it will be skipped, since robots.txt forbids it: {line}"));
+                ("queued", forbidden.unwrap_or_else(|| of_waiting(waiting, run, store)), waiting.attempts.clone())
+            }
             _ if found.is_held => (
                 "fetched",
                 "its record waits for the end of its redirects, or for the queue to run dry".into(),

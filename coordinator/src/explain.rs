@@ -37,7 +37,7 @@ pub fn explain(run: &Run, url: &str, with_bodies: bool, store: &mut Store) -> Re
             found.record.as_ref().map_or(found.skip.as_ref().map(|skip| &skip.parent), |record| Some(&record.parent));
         found.path = path_from(parent.and_then(Option::as_deref), &mut directory, store)?;
     }
-    if found.skip.as_ref().is_some_and(|skip| skip.reason == Skip::ROBOTS) {
+    if found.waiting.is_some() || found.skip.as_ref().is_some_and(|skip| skip.reason == Skip::ROBOTS) {
         found.robots_line =
             robots_file(run, &url, store)?.and_then(|file| robots::forbidding_text(&file, Parts::of(&url).target));
     } else if found.record.is_none() && found.skip.is_none() && found.waiting.is_none() {

@@ -80,6 +80,8 @@ def test_results_go_into_data_frames_json_and_pickles(shop):
         ({"fields": {"a": "p["}}, "`fields`"),
         ({"fields": ["h1"]}, "`fields`"),
         ({"scope": "world"}, "`scope`"),
+        ({"depth": 1}, "`max_depth`"),
+        ({"dashboard": True}, "`dashboard` is for the `trawlnet` command"),
         ({"rule": [{"folow": []}]}, "`rule`"),
         ({"on_page": 3}, "`on_page`"),
         ({"args": "text"}, "`args`"),

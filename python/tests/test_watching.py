@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -14,6 +15,7 @@ import threading
 import time
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import grpc
 import pytest
@@ -128,6 +130,10 @@ def test_a_local_crawl_serves_it_on_request(site, start, tab):
     tab.goto(url)
     expect(tab.locator("#throttled")).to_contain_text("Crawl-delay of 1s")
     assert "trawlnet_worker_connected 1" in ask(url + "metrics")[1]
+    crawl.send_signal(signal.SIGSTOP)
+    expect(tab.locator("#trouble")).to_contain_text("No answer")
+    crawl.send_signal(signal.SIGCONT)
+    expect(tab.locator("#trouble")).to_be_hidden()
     crawl.kill()
     expect(tab.locator("#trouble")).to_contain_text("the crawl has ended")
 
@@ -158,7 +164,7 @@ def test_other_sites_can_neither_read_nor_steer(coordinator, command, site):
 
 
 def test_the_metrics_pass_promtool_and_agree_with_the_records(site, coordinator, worker, command, closed):
-    health = f"127.0.0.1:{free_port()}"
+    health = free_port()
     shop, (_, url) = site(shop_of(40)), coordinator("--token=op", "--worker-token=w")
     worker(url, "--token=w", f"--health={health}")
     cluster = ["--coordinator", url, "--token=op"]
@@ -166,7 +172,7 @@ def test_the_metrics_pass_promtool_and_agree_with_the_records(site, coordinator,
     records = list(map(json.loads, command("export", "shop", *cluster).splitlines()))
     assert [ask(f"{url}/metrics")[0], ask(f"{url}/api/overview", Authorization="Bearer w")[0]] == [401, 403]
     values = {}
-    for _, text in [ask(f"{url}/metrics", Authorization="Bearer w"), ask(f"http://{health}/metrics")]:
+    for _, text in [ask(f"{url}/metrics", Authorization="bearer w"), ask(f"http://127.0.0.1:{health}/metrics")]:
         subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
         values |= {name: float(value) for name, value in re.findall(r"^trawlnet_(\S+) (\S+)$", text, re.MULTILINE)}
     assert collections.Counter(record["status"] for record in records) == {200: 41, 404: 1, None: 1}
@@ -226,6 +232,42 @@ def test_status_names_the_limit(site, command, flags, limit, words):
         finally:
             crawl.kill()
     assert json.loads(command("status", "a", "--json"))["limit"] is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "timeout", "words"),
+    [
+        (lambda: 1 / 0, "30s", "(failing: "),
+        (lambda: time.sleep(60), "1s", "(failing: timeout)"),
+        (lambda: time.sleep(60), "50s", "(no request has ended for "),
+    ],
+)
+def test_a_site_in_trouble_is_not_taken_for_politeness(site, start, command, answer, timeout, words):
+    pages = shop_of(50)
+    broken = site(lambda path: answer() if path[1:].isdigit() else pages(path))
+    start("crawl", broken.url, "--name=a", "--delay=200ms", f"--timeout={timeout}", "--log-level=info", until="loading")
+    eventually(lambda: f"limited by trouble with 127.0.0.1 {words}" in command("status", "a"))
+    status = json.loads(command("status", "a", "--json"))
+    assert (status["limit"], status["retried"] > 0) == ("retries", "failing" in words)
+
+
+def test_the_time_left_is_that_of_the_slowest_domain(site, start, command):
+    port = site(lambda path: "<p>").server.server_port
+    hosts = ["large"] * 1000 + [f"small{n}" for n in range(30)] * 200
+    Path("seeds").write_text("".join(f"http://{host}.test:{port}/{n}\n" for n, host in enumerate(hosts)))
+
+    def is_right():
+        status = json.loads(command("status", "a", "--json"))
+        return 900 < (status["seconds_left"] or 0) < 1010 and "politeness on large.test" in status["limited_by"]
+
+    # A resumed run must count its domains' URLs in the store.
+    for _ in range(2):
+        flags = ["--seeds=seeds", "--name=a", "--follow=none", "--resolve=*.test=127.0.0.1", "--log-level=info"]
+        crawl, _ = start("crawl", *flags, until="loading")
+        time.sleep(2)
+        eventually(is_right)
+        crawl.kill()
+        crawl.wait()
 
 
 def test_slow_answers_are_not_taken_for_the_delay(site, start, command):
@@ -291,6 +333,23 @@ def test_a_lease_its_fetches_and_their_commit_are_one_trace(site, coordinator, w
             for each in (attributes(span) for _, span in trace if span.name == "fetch")
         }
     assert (fetched[f"{shop.url}/3"], fetched[f"{shop.url}/missing"]) == (200, 404)
+
+
+@pytest.mark.parametrize(
+    ("variables", "paths"),
+    [
+        ({}, {"/all/v1/traces"}),
+        ({"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": "{}/own"}, {"/own"}),
+        ({"OTEL_SDK_DISABLED": "true"}, set()),
+        ({"OTEL_TRACES_EXPORTER": "none"}, set()),
+    ],
+)
+def test_opentelemetry_s_variables_are_obeyed(site, tmp_path, variables, paths):
+    collector, slow = site({}), site(lambda path: time.sleep(0.5) or "<p>")
+    variables = {"OTEL_EXPORTER_OTLP_ENDPOINT": "{}/all", **variables}
+    environment = {name: value.format(collector.url) for name, value in variables.items()}
+    subprocess.run([os.environ["TRAWLNET"], "crawl", slow.url], cwd=tmp_path, env=environment, check=True)
+    assert set(collector.fetched()) == paths
 
 
 def test_a_collector_that_never_answers_holds_up_nothing(site, command):

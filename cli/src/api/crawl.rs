@@ -112,7 +112,7 @@ impl Crawl {
     }
 
     pub(super) fn into_flags(self) -> Result<(CrawlFlags, Reader)> {
-        let mut own = Project::of_options(&self.options, &commands::crawl_definition())?;
+        let mut own = Project::of_options(&self.options, &commands::options_definition())?;
         let urls = [self.urls, std::mem::take(&mut own.urls)].concat();
         let project = self.project.into_iter().flat_map(|path| ["--project".into(), path]);
         // The rest go in afterwards, since they may be millions.
@@ -134,7 +134,7 @@ impl Crawl {
 /// A program's author has written `max_depth`, not `--max-depth`.
 pub(super) fn naming_options(error: Error) -> Error {
     let Error::Usage(message) = error else { return error };
-    let (definition, mut pieces) = (commands::crawl_definition(), message.split("--"));
+    let (definition, mut pieces) = (commands::options_definition(), message.split("--"));
     let start = pieces.next().unwrap_or_default().to_owned();
     Error::Usage(pieces.fold(start, |text, piece| {
         let (flag, rest) =

@@ -4,6 +4,7 @@ use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
+use super::crawl::Crawl;
 use crate::{
     error::{Error, Result},
     options::CrawlFlags,
@@ -14,8 +15,17 @@ use crate::{
 const DOUBTFUL_TIMES: [(&str, u64); 4] =
     [("delay", 60), ("proxy_delay", 60), ("proxy_domain_delay", 60), ("timeout", 1000)];
 
+/// What a project file may set.
 pub fn crawl_definition() -> Command {
-    let mut definition = CrawlFlags::augment_args(Command::new("crawl"));
+    built(Crawl::augment_args(Command::new("crawl")))
+}
+
+/// What a program may set. It keeps its own log, and watches through its events.
+pub fn options_definition() -> Command {
+    built(CrawlFlags::augment_args(Command::new("crawl")))
+}
+
+fn built(mut definition: Command) -> Command {
     definition.build();
     definition
 }

@@ -46,7 +46,7 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self) -> Result<()> {
         let (location, door): (Location, _) = (self.db.parse().map_err(Error::Usage)?, self.door()?);
-        let listener = watch::listen("--listen", &self.listen, &door.tokens).await?;
+        let listener = watch::listen("--listen", &self.listen, Some(&door.tokens)).await?;
         let bucket = self.bodies.filter(|url| !url.is_empty());
         bucket.as_deref().map(Bucket::open).transpose().map_err(|error| Error::Usage(error.to_string()))?;
         let stop = machine::stop_signal();

@@ -59,7 +59,7 @@ impl Crawl {
             ));
         }
         let tokens = Tokens::new(self.flags.place.token(), None);
-        crawl(self.flags, Some((watch::listen("--dashboard=PORT", &address, &tokens).await?, tokens))).await
+        crawl(self.flags, Some((watch::listen("--dashboard=PORT", &address, Some(&tokens)).await?, tokens))).await
     }
 }
 

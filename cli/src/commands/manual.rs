@@ -28,18 +28,26 @@ impl Completions {
 
 /// Print the man page
 #[derive(Args)]
-#[command(after_help = "Example:\n  trawlnet man --folder man1")]
+#[command(after_help = "Examples:\n  trawlnet man crawl\n  trawlnet man --folder man1")]
 pub struct Man {
+    /// Print this command's page
+    #[arg(conflicts_with = "folder")]
+    command: Option<String>,
     /// Write it into this folder instead, with a page for each command
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
 }
 
 impl Man {
-    pub fn run(self, definition: Command) -> Result<()> {
+    pub fn run(self, mut definition: Command) -> Result<()> {
         let Some(folder) = self.folder else {
+            definition.build();
+            let unknown = || Error::Usage("there is no such command; `trawlnet --help` lists them".into());
+            let chosen = self.command.map_or(Some(&definition), |name| definition.find_subcommand(name));
             let mut page = Vec::new();
-            clap_mangen::Man::new(definition).render(&mut page).expect("a Vec takes any write");
+            clap_mangen::Man::new(chosen.ok_or_else(unknown)?.clone())
+                .render(&mut page)
+                .expect("a Vec takes any write");
             return write_out(&page);
         };
         let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(definition, &folder));

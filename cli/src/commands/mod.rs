@@ -26,8 +26,8 @@ use crate::{
     project::{self, Project},
     terminal,
 };
-use arguments::Typed;
-pub use arguments::{crawl_definition, crawl_flags};
+use arguments::{Typed, crawl_definition};
+pub use arguments::{crawl_flags, options_definition};
 
 /// A fast, polite web crawler that loses nothing, on a laptop or a cluster.
 #[derive(Parser)]
@@ -64,14 +64,15 @@ enum Command {
 
 pub fn run(arguments: Vec<OsString>) -> Result<()> {
     let typed = Typed::parse(Arguments::command(), arguments)?;
-    // The log comes first, so that a fault in a project file is told in its format.
-    let _traces = match Command::of(&typed.given)? {
+    let (as_typed, whole) = (typed.given.clone(), typed.with_project());
+    // A fault in a project file is told in the log's format, as far as the command line gives it.
+    let _traces = match Command::of(whole.as_ref().map_or(&as_typed, |(given, _)| given))? {
         Command::Crawl(command) => command.log.start(None),
         Command::Coordinator(command) => command.log.start(Some("coordinator")),
         Command::Worker(command) => command.log.start(Some("worker")),
         _ => LogOptions::default().start(None),
     }?;
-    let (given, project) = typed.with_project()?;
+    let (given, project) = whole?;
     arguments::warn_of_doubtful_times(&given);
     Command::of(&given)?.with(project).run()
 }

@@ -1,9 +1,7 @@
-use std::net::SocketAddr;
-
 use axum::{Router, routing::get};
 use clap::Args;
 use ipnet::IpNet;
-use tokio::{net::TcpListener, sync::watch};
+use tokio::sync::watch;
 use trawlnet_shared::address::parse_network;
 use trawlnet_worker::{Mode, Options, Proxies, Remote};
 
@@ -13,7 +11,7 @@ use crate::{
     machine,
     options::{BrowserOptions, Routes, in_flight},
     place::Credentials,
-    watch::{cannot_listen, metrics},
+    watch::{listen, metrics},
 };
 
 /// Fetch for a coordinator. SIGTERM or Ctrl-C finishes the requests in flight first
@@ -30,8 +28,8 @@ pub struct Work {
     #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_network)]
     allow_private: Vec<IpNet>,
     /// Answer GET /healthz and /metrics here
-    #[arg(long, env = "TRAWLNET_HEALTH", value_name = "ADDRESS:PORT")]
-    health: Option<SocketAddr>,
+    #[arg(long, env = "TRAWLNET_HEALTH", value_name = "[ADDRESS:]PORT")]
+    health: Option<String>,
     #[command(flatten)]
     credentials: Credentials,
     #[command(flatten)]
@@ -60,8 +58,7 @@ impl Work {
             ..machine::worker(self.concurrency)
         };
         if let Some(address) = self.health {
-            let listener =
-                TcpListener::bind(address).await.map_err(|error| cannot_listen("--health", address, error))?;
+            let listener = listen("--health", &address, None).await?;
             let routes = Router::new().route("/healthz", get("ok\n")).route("/metrics", get(metrics::of_worker));
             tokio::spawn(axum::serve(listener, routes).into_future());
         }

@@ -17,7 +17,7 @@ pub use traces::Traces;
 #[derive(Args, Default)]
 #[command(next_help_heading = "Logs and traces")]
 pub struct LogOptions {
-    /// `debug` has a line for each request [default: info, or warn for a crawl on a terminal]
+    /// `debug` has a line for each request [default: info, or warn for a crawl with no other --log flag]
     #[arg(long, env = "TRAWLNET_LOG_LEVEL", value_name = "LEVEL", ignore_case = true)]
     log_level: Option<Level>,
     /// With `json`, each line is an object
@@ -27,7 +27,8 @@ pub struct LogOptions {
     #[arg(long, env = "TRAWLNET_LOG_FILE", value_name = "FILE")]
     log_file: Option<PathBuf>,
     /// Send traces to this collector, as OTLP over HTTP: http://localhost:4318
-    #[arg(long, env = "OTEL_EXPORTER_OTLP_ENDPOINT", hide_env_values = true, value_name = "URL")]
+    /// [default: as the OTEL_EXPORTER_OTLP_ENDPOINT variable and its kin say]
+    #[arg(long, value_name = "URL")]
     otlp: Option<String>,
 }
 
@@ -49,7 +50,7 @@ enum Format {
 impl LogOptions {
     /// A `server` logs what it does, with the time. Other commands only warn, unless they are asked for a log.
     pub fn start(&self, server: Option<&str>) -> Result<Option<Traces>> {
-        let (is_json, is_filed) = (self.log_format == Format::Json, self.log_file.is_some());
+        let (is_json, is_filed) = (self.log_format == Format::Json, self.file().is_some());
         let is_wanted = server.is_some() || is_json || is_filed || self.log_level.is_some();
         let level = match self.log_level.unwrap_or(if is_wanted { Level::Info } else { Level::Warn }) {
             Level::Error => LevelFilter::ERROR,
@@ -68,8 +69,8 @@ impl LogOptions {
         };
         // A library's details could hold a crawl's secrets.
         let ours = Targets::new().with_target("trawlnet", level).with_default(level.min(LevelFilter::WARN));
-        let collector = self.otlp.as_deref().filter(|url| !url.is_empty());
-        let traces = collector.map(|url| Traces::to(url, server.unwrap_or("crawl"))).transpose();
+        let traces =
+            traces::endpoint(self.otlp.as_deref()).map(|url| Traces::to(&url, server.unwrap_or("crawl"))).transpose();
         tracing_subscriber::registry()
             .with(lines.with_filter(ours))
             .with(traces.iter().flatten().next().map(Traces::layer))
@@ -83,8 +84,12 @@ impl LogOptions {
         traces
     }
 
+    fn file(&self) -> Option<&PathBuf> {
+        self.log_file.as_ref().filter(|path| path.as_os_str() != "-")
+    }
+
     fn destination(&self) -> Result<BoxMakeWriter> {
-        let Some(path) = &self.log_file else { return Ok(BoxMakeWriter::new(|| AboveLine)) };
+        let Some(path) = self.file() else { return Ok(BoxMakeWriter::new(|| AboveLine)) };
         let file = File::options().create(true).append(true).open(path);
         let file =
             file.map_err(|error| Error::Usage(format!("cannot write --log-file {}: {error}", path.display())))?;

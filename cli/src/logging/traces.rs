@@ -29,18 +29,29 @@ const SEND_EVERY: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(5);
 const PATIENCE_AT_EXIT: Duration = Duration::from_millis(500);
 
+/// Where spans go: the flag, or else OpenTelemetry's own variables.
+pub fn endpoint(flag: Option<&str>) -> Option<String> {
+    let of_collector = |url: &str| format!("{}/v1/traces", url.trim_end_matches('/').trim_end_matches("/v1/traces"));
+    let is = |name, word| values::variable(name).is_some_and(|value| value.eq_ignore_ascii_case(word));
+    match flag {
+        Some(url) => (!url.is_empty()).then(|| of_collector(url)),
+        None if is("OTEL_SDK_DISABLED", "true") || is("OTEL_TRACES_EXPORTER", "none") => None,
+        None => values::variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+            .or_else(|| values::variable("OTEL_EXPORTER_OTLP_ENDPOINT").map(|url| of_collector(&url))),
+    }
+}
+
 /// Dropping it sends what is left.
 pub struct Traces(SdkTracerProvider);
 
 impl Traces {
     /// Call it outside any runtime.
-    pub fn to(collector: &str, role: &str) -> Result<Self> {
-        let scheme = if collector.contains("://") { "" } else { "http://" };
+    pub fn to(endpoint: &str, role: &str) -> Result<Self> {
+        let scheme = if endpoint.contains("://") { "" } else { "http://" };
         let url =
-            Url::parse(&format!("{scheme}{collector}")).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+            Url::parse(&format!("{scheme}{endpoint}")).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| Error::Usage("write --otlp like http://localhost:4318".into()))?;
-        let endpoint = format!("{}/v1/traces", url.as_str().trim_end_matches('/').trim_end_matches("/v1/traces"));
-        let exporter = exporter(endpoint).map_err(|error| Error::Usage(format!("cannot use --otlp: {error}")))?;
+        let exporter = exporter(url.into()).map_err(|error| Error::Usage(format!("cannot use --otlp: {error}")))?;
         let batches = BatchConfigBuilder::default().with_max_queue_size(QUEUE).with_scheduled_delay(SEND_EVERY).build();
         let service = values::variable("OTEL_SERVICE_NAME").unwrap_or_else(|| format!("trawlnet-{role}"));
         let provider = SdkTracerProvider::builder()

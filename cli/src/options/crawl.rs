@@ -62,8 +62,11 @@ impl CrawlFlags {
         let problem = match (&self.seeds, &self.urls[..]) {
             (None, []) => Some("there is nothing to crawl; give a URL, or `seeds` in the project file"),
             (None, _) if self.url_column.is_some() => Some("--url-column needs --seeds"),
-            (_, urls) if self.options.render.render.is_some() && urls.iter().any(|url| url == "auto") => {
-                Some("write --render=auto, with an equals sign")
+            (_, urls)
+                if self.options.render.render.is_some()
+                    && urls.iter().any(|url| ["auto", "always", "off"].contains(&url.as_str())) =>
+            {
+                Some("give --render its mode with an equals sign, as in --render=auto")
             }
             _ => None,
         };

@@ -81,8 +81,9 @@ impl Visitor<'_> for Key<'_> {
         if self.seen.iter().any(|seen| seen == key) {
             return Err(E::custom(format!("`{key}` is given twice")));
         }
-        if ["dashboard", "otlp", "log_level", "log_format", "log_file"].contains(&key) {
-            return Err(E::custom(format!("`{key}` is for the command line only")));
+        let is_unknown = !self.known.iter().any(|known| known == key);
+        if is_unknown && ["dashboard", "otlp", "log_level", "log_format", "log_file"].contains(&key) {
+            return Err(E::custom(format!("`{key}` is for the `trawlnet` command only")));
         }
         let known = self.known.iter().find(|known| *known == key).cloned();
         known.ok_or_else(|| {
@@ -97,7 +98,12 @@ impl Visitor<'_> for Key<'_> {
 
 fn unknown<'k>(key: &str, known: impl Iterator<Item = &'k str>, otherwise: &str) -> String {
     let typed = key.trim_start_matches('-').replace('-', "_").to_lowercase();
-    let typed = if ["url", "urls", "start_urls"].contains(&&*typed) { "seeds" } else { &typed };
+    let typed = match &*typed {
+        "url" | "urls" | "start_urls" => "seeds",
+        "depth" | "level" => "max_depth",
+        "limit" | "pages" => "max_pages",
+        typed => typed,
+    };
     match trawlnet_shared::spelling::nearest(typed, known) {
         Some(meant) => format!("unknown key `{}`; did you mean `{meant}`?", key.escape_debug()),
         None => format!("unknown key `{}`; {otherwise}", key.escape_debug()),

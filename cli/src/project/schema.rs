@@ -20,6 +20,7 @@ pub fn schema(crawl: &Command) -> Value {
     keys["seeds"]["description"] = "Where to start: a list of URLs, or the path of a file of them".into();
     keys["step"]["anyOf"] = json!([step, {"type": "array", "items": step}]);
     keys["render"]["enum"].as_array_mut().expect("it has choices").extend([true, false].map(Value::from));
+    keys["dashboard"]["type"] = json!(["boolean", "number", "string"]);
     keys.insert("$schema".into(), json!({"type": "string"}));
     for (key, mut of_recipe) in schema["properties"].as_object().cloned().unwrap_or_default() {
         if let Some(of_flag) = keys.get(&key) {

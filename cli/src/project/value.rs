@@ -103,7 +103,7 @@ impl<'de> Visitor<'de> for Values<'_> {
     fn visit_bool<E: Error>(self, is_on: bool) -> Result<(), E> {
         if self.long() == "render" {
             return self.visit_str(if is_on { "always" } else { "off" });
-        } else if !is_switch(self.flag) {
+        } else if !is_switch(self.flag) && self.long() != "dashboard" {
             return Err(E::invalid_type(Unexpected::Bool(is_on), &self));
         }
         self.project.flags.extend(is_on.then(|| (self.flag.get_long().unwrap_or_default().into(), None)));

@@ -64,6 +64,7 @@ impl Sheet {
         each("dropped_records_total", "Further ones, which a step has kept out of the output", |run| {
             run.tally().dropped
         });
+        each("retries_total", "Attempts that failed, and were not their page's last", |run| run.tally().retried);
         each("record_bytes_total", "The sum of the records' sizes", |run| run.tally().bytes);
         each(
             "queued_urls",

@@ -5,8 +5,6 @@ mod downloads;
 pub mod metrics;
 mod page;
 
-use std::{fmt::Display, io};
-
 use axum::{
     Router,
     http::{HeaderValue, StatusCode, header},
@@ -23,19 +21,16 @@ use downloads::Downloads;
 pub const MAKE_A_TOKEN: &str =
     "`export TRAWLNET_TOKEN=$(openssl rand -hex 32)` makes one; give workers and clients the same";
 
-/// A bare port is on loopback.
-pub async fn listen(flag: &str, address: &str, tokens: &Tokens) -> Result<TcpListener> {
+/// A bare port is on loopback. What has `tokens` to guard it needs one anywhere else.
+pub async fn listen(flag: &str, address: &str, tokens: Option<&Tokens>) -> Result<TcpListener> {
     let address = &address.parse::<u16>().map_or_else(|_| address.into(), |port| format!("127.0.0.1:{port}"));
     let unreadable = |error| Error::Usage(format!("cannot listen on {address}: {error}; write it like 127.0.0.1:7700"));
     let addresses: Vec<_> = tokio::net::lookup_host(address).await.map_err(unreadable)?.collect();
-    if tokens.is_empty() && !addresses.iter().all(|address| address.ip().is_loopback()) {
+    if tokens.is_some_and(Tokens::is_empty) && !addresses.iter().all(|address| address.ip().is_loopback()) {
         return Err(Error::Usage(format!("others could reach {address}, so it needs a token; {MAKE_A_TOKEN}")));
     }
-    TcpListener::bind(&*addresses).await.map_err(|error| cannot_listen(flag, address, error))
-}
-
-pub fn cannot_listen(flag: &str, address: impl Display, error: io::Error) -> Error {
-    Error::Failed(format!("cannot listen on {address}: {error}; give another with {flag}"))
+    let taken = |error| Error::Failed(format!("cannot listen on {address}: {error}; give another with {flag}"));
+    TcpListener::bind(&*addresses).await.map_err(taken)
 }
 
 pub fn pages(service: Service, tokens: &Tokens) -> Router {

@@ -102,6 +102,7 @@ fn habits_from_other_tools_get_the_way_to_write_it() {
         ("list", "`trawlnet status`"),
         ("stop docs", "`trawlnet pause`"),
         ("crawl 127.0.0.1:9 --depth 1", "--max-depth"),
+        ("crawl 127.0.0.1:9 --render off", "equals sign"),
         ("crawl 127.0.0.1:9 -v", "--log-level"),
         ("crawl 127.0.0.1:9 --max-pages 1k", "a whole number"),
         ("export docs out.csv", "-o before it"),
@@ -120,6 +121,8 @@ fn completions_and_man_pages_have_the_flags() {
             .all(|shell| user.ok(&format!("completions {shell}")).stdout.contains("max-depth"))
     );
     user.ok("man --folder man1");
+    assert!(user.ok("man crawl").stdout.contains(r"max\-depth"));
+    user.run("man crawls").expect(2, "no such command");
     assert!(user.read("man1/trawlnet-crawl.1").contains(r"max\-depth"));
     assert_eq!(user.ok("man").stdout.lines().find(|line| line.starts_with(".SH")), Some(".SH NAME"));
 }

@@ -16,8 +16,7 @@ fn each_failed_url_is_listed_with_every_page_that_links_to_it() {
         ("/older", Reply::redirect(302, "/gone")),
     ]);
     let report = |user: &User| {
-        let lines =
-            user.records_in("broken.jsonl");
+        let lines = user.records_in("broken.jsonl");
         sorted(lines.iter().map(|line| ["url", "page"].map(|key| line[key].as_str().unwrap().to_owned())))
     };
     let inner = ["/", "/a", "/b"].map(|page| [site.url("/gone"), site.url(page)]);

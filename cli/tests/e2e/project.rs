@@ -5,6 +5,18 @@ use serde_json::json;
 use crate::support::{Reply, Site, User};
 
 #[test]
+fn the_flags_for_watching_are_keys_too() {
+    let (site, user) = (Site::of([("/", Reply::leaf())]), User::new());
+    let keys = "dashboard = 0\nlog_level = 'debug'\nlog_format = 'json'\nlog_file = 'log'";
+    user.write("p.toml", format!("seeds = ['{}']\n{keys}", site.url("/")));
+    user.run("crawl --project p.toml").expect(0, "The dashboard is at http://127.0.0.1:");
+    assert!(user.records_in("log").iter().any(|line| line["level"] == "DEBUG"));
+    user.run("crawl --project p.toml --log-file -").expect(0, "\"DEBUG\"");
+    assert!(!user.path("-").exists());
+    user.ok("inspect --project p.toml");
+}
+
+#[test]
 fn toml_and_json_say_the_same_and_a_flag_overrides_either() {
     let site = Site::of([("/", Reply::html("<h1>A</h1><h2>B</h2><a href=x></a><a href=y></a>"))]);
     let (user, seed) = (User::new(), site.url("/"));

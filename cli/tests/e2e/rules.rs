@@ -79,10 +79,7 @@ fn a_listing_s_values_reach_the_detail_page_by_any_way_and_at_any_time() {
     );
     let records =
         user.ok(&format!("crawl {} --project p.toml --per-domain 4 -o - -o out.jsonl", site.url("/"))).records();
-    assert_eq!(
-        records,
-        user.records_in("out.jsonl")
-    );
+    assert_eq!(records, user.records_in("out.jsonl"));
     let value = |path| &records.iter().find(|record| record["url"] == site.url(path)).unwrap()["fields"]["n"];
     assert_eq!(["/new", "/early", "/own"].map(value), ["1", "2", "its own"]);
 }

@@ -67,6 +67,16 @@ fn a_queued_url_says_what_it_waits_for() {
 }
 
 #[test]
+fn a_queued_url_that_robots_txt_forbids_is_promised_no_fetch() {
+    let robots = Reply::text("User-agent: *\nDisallow: /999");
+    let site = Site::of([("/", Reply::links((0..1000).map(|n| n.to_string()))), ("/robots.txt", robots)]);
+    let user = User::new();
+    user.ok(&format!("crawl {} --name x --max-pages 2", site.url("/")));
+    let found = user.ok(&format!("why x {} --json", site.url("/999"))).json();
+    assert_eq!(found["because"], "it will be skipped, since robots.txt forbids it: Disallow: /999");
+}
+
+#[test]
 fn records_are_found_on_both_sides_of_a_crash() {
     let (site, user) = (Site::tree(4000, 1), User::new());
     let crawl = format!("crawl {} --name x --per-domain 4", site.url("/"));

@@ -76,7 +76,9 @@ impl Term {
             return;
         }
         let seconds = (now - std::mem::replace(&mut self.pulse.last, now)).as_secs_f32();
-        let (store_time, surveys) = (std::mem::take(&mut self.pulse.store_time), self.scheduler.survey(seconds, now));
+        self.runs.values_mut().for_each(|live| live.heads.advance_rates(seconds));
+        let surveys = self.scheduler.survey(seconds, now, |run, domain| self.runs[&run].heads.backlog(domain));
+        let store_time = std::mem::take(&mut self.pulse.store_time);
         let mut activity = self.office.activity();
         activity.renewed = Some(now);
         activity.store_time += store_time;
@@ -96,9 +98,12 @@ impl Term {
             let per_second = trend.per_second(tally.records, &found, now);
             let limit = if trend.confirms(found.kind()) { Some(found) } else { tally.limit.clone() };
             // They go through the store, so that `status` in any process has them.
-            if run.state() == RunState::Running && (&limit, per_second) != (&tally.limit, tally.per_second) {
+            let slowest = survey.slowest_domain_seconds;
+            let is_new =
+                (&limit, per_second, slowest) != (&tally.limit, tally.per_second, tally.slowest_domain_seconds);
+            if run.state() == RunState::Running && is_new {
                 let tally = live.frontier.tally();
-                (tally.limit, tally.per_second) = (limit, per_second);
+                (tally.limit, tally.per_second, tally.slowest_domain_seconds) = (limit, per_second, slowest);
             }
         }
     }

@@ -223,7 +223,8 @@ impl Frontier {
         history.attempts += 1;
         history.failures.push(attempt);
         history.failures.drain(..history.failures.len().saturating_sub(MAX_NOTED_ATTEMPTS));
-        self.changes().requeued.push(queued.clone());
+        self.tally().retried += 1;
+        self.changes.requeued.push(queued.clone());
     }
 
     /// Ends the run if nothing is left to do, or takes a step towards that. Call it between batches.

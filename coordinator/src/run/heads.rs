@@ -6,7 +6,11 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use trawlnet_shared::identity::DomainKey;
 
-use crate::store::{QueueKey, Queued, Result, RunId, Store};
+use crate::{
+    rate::Rate,
+    scheduler::Backlog,
+    store::{QueueKey, Queued, Result, RunId, Store},
+};
 
 /// Both are shared by all runs.
 const MAX_DOMAINS: usize = 32_768;
@@ -21,6 +25,9 @@ const USUAL_URL_BYTES: usize = 256;
 const MAX_ROWS_PER_LOAD: usize = 20_000;
 /// While other domains wait outside, a head is refilled for this long.
 const TURN: Duration = Duration::from_secs(60);
+/// Counting a domain's URLs in the store must not hold up the crawl.
+const COUNT_EVERY: Duration = Duration::from_millis(500);
+const MAX_COUNTED: u64 = 100_000;
 
 struct Head {
     /// Every URL of the domain up to this sequence number has been handed out.
@@ -33,6 +40,10 @@ struct Head {
     opened: Instant,
     filled: Instant,
     is_touched: bool,
+    /// The domain's queued URLs. Until `is_counted`, only those that have passed through this head.
+    queued: u64,
+    is_counted: bool,
+    leaving: Rate,
 }
 
 pub struct Heads {
@@ -46,6 +57,7 @@ pub struct Heads {
     /// One was turned away since the present sweep began, perhaps behind it.
     sweep_is_stale: bool,
     sweep_from: DomainKey,
+    counted_at: Instant,
     supply: Supply,
 }
 
@@ -58,7 +70,7 @@ pub struct Supply {
 }
 
 impl Heads {
-    pub fn new(run: RunId, queue_is_empty: bool) -> Self {
+    pub fn new(run: RunId, queue_is_empty: bool, now: Instant) -> Self {
         Self {
             run,
             heads: HashMap::default(),
@@ -67,6 +79,7 @@ impl Heads {
             has_outsiders: !queue_is_empty,
             sweep_is_stale: false,
             sweep_from: DomainKey(i64::MIN),
+            counted_at: now,
             supply: Supply::default(),
         }
     }
@@ -82,7 +95,9 @@ impl Heads {
                 continue;
             };
             let is_behind_cursor = sequence < head.cursor;
-            if is_behind_cursor || !head.has_more && head.bytes < head.target_bytes.min(share) {
+            let fits = is_behind_cursor || !head.has_more && head.bytes < head.target_bytes.min(share);
+            head.queued += u64::from(fits || head.is_counted);
+            if fits {
                 head.hand_out(&mut queued);
                 self.supply.urls.push(queued);
             } else if !std::mem::replace(&mut head.has_more, true) {
@@ -95,7 +110,18 @@ impl Heads {
     pub fn dequeued(&mut self, queued: &Queued) {
         if let Some(head) = self.touch(queued.key.domain) {
             head.bytes -= queued.size();
+            head.queued = head.queued.saturating_sub(1);
+            head.leaving.add(1);
         }
+    }
+
+    pub fn backlog(&self, domain: DomainKey) -> Backlog {
+        let of_head = |head: &Head| Backlog { urls: head.queued, per_second: head.leaving.per_second };
+        self.heads.get(&domain).map(of_head).unwrap_or_default()
+    }
+
+    pub fn advance_rates(&mut self, seconds: f32) {
+        self.heads.values_mut().for_each(|head| head.leaving.advance(seconds));
     }
 
     pub fn has_work(&self) -> bool {
@@ -120,11 +146,23 @@ impl Heads {
                 }
             }
             head.has_more = found == limit || kept < found;
+            head.queued += kept as u64 * u64::from(!head.is_counted);
             if found == 0 {
                 self.touch(after.domain);
             }
         }
+        self.count_one(store, now)?;
         Ok(std::mem::take(&mut self.supply))
+    }
+
+    fn count_one(&mut self, store: &mut Store, now: Instant) -> Result<()> {
+        if now >= self.counted_at + COUNT_EVERY {
+            self.counted_at = now;
+            if let Some((&domain, head)) = self.heads.iter_mut().find(|(_, head)| head.has_more && !head.is_counted) {
+                (head.queued, head.is_counted) = (store.count_queued(self.run, domain, MAX_COUNTED)?, true);
+            }
+        }
+        Ok(())
     }
 
     /// Closes the heads that are done, and sizes the reads of those that are low.
@@ -177,7 +215,18 @@ impl Heads {
             let (cursor, has_more, target_bytes) = (i64::MIN, self.has_outsiders, FIRST_HEAD_BYTES);
             self.heads.insert(
                 domain,
-                Head { cursor, has_more, bytes: 0, target_bytes, opened: now, filled: now, is_touched: false },
+                Head {
+                    cursor,
+                    has_more,
+                    bytes: 0,
+                    target_bytes,
+                    opened: now,
+                    filled: now,
+                    is_touched: false,
+                    queued: 0,
+                    is_counted: !has_more,
+                    leaving: Rate::default(),
+                },
             );
             self.supply.opened.push(domain);
             self.touch(domain);

@@ -49,7 +49,7 @@ pub struct LiveRun {
     pub jars: Jars,
     /// Bounded by the workers' windows of unacknowledged reports.
     pub inbox: VecDeque<Fetched>,
-    heads: Heads,
+    pub heads: Heads,
     gate: Gate,
     budgets: Budgets,
     /// Failures that wait for a place under the page limit. The heads bound them.
@@ -62,7 +62,7 @@ pub struct LiveRun {
 
 impl LiveRun {
     pub fn load(run: Run, is_on_duty: bool, step: &mut Step) -> Result<Self> {
-        let (id, heads) = (run.id, Heads::new(run.id, run.tally().queued == 0));
+        let (id, heads) = (run.id, Heads::new(run.id, run.tally().queued == 0, step.now));
         let budgets = Budgets::new(run.spec().frontier().max_pages_per_domain);
         let frontier = Frontier::load(run, step.store)?;
         step.scheduler.add_run(id, frontier.run.spec(), frontier.pages_left());

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use trawlnet_proto::{Outcome, outcome};
 use trawlnet_shared::spec::MAX_DURATION;
 
-use super::{Runs, Ticket, Whereabouts, WorkerId, lane::Lane};
+use super::{Runs, Ticket, Whereabouts, WorkerId, health::Health, lane::Lane};
 use crate::{rate::Rate, store::RunId};
 
 /// A lease's batch is about this much work, which must outlast a commit and a round trip.
@@ -65,10 +65,11 @@ pub struct Domain {
     pub backoffs: u32,
     /// It may still have connections open.
     pub last_worker: Option<WorkerId>,
-    latency: Option<Duration>,
+    pub latency: Option<Duration>,
     /// Answers in about the last `HORIZON`, as of that time.
-    recent: Option<(f32, Instant)>,
+    pub recent: Option<(f32, Instant)>,
     pub outcomes: Rate,
+    pub health: Health,
     pub whereabouts: Whereabouts,
     pub timer: Option<Instant>,
     pub is_dirty: bool,
@@ -106,6 +107,7 @@ impl Domain {
             }
         }
         self.outcomes.add(1);
+        self.health.note(outcome, took);
         self.last_start = self.last_start.max(Some(started));
         self.latency = Some(self.latency.map_or(took, |usual| (usual * 3 + took) / 4));
         self.recent = Some((self.recent_answers(now) + 1.0, now));

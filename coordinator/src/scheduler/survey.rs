@@ -16,6 +16,14 @@ pub struct Survey {
     pub busiest: Vec<DomainPace>,
     /// Slower than the crawl would go, at the site's wish or because it fails.
     pub throttled: Vec<DomainPace>,
+    pub slowest_domain_seconds: f32,
+}
+
+/// A run's queued URLs on one domain, and how fast they have been leaving the queue.
+#[derive(Clone, Copy, Default)]
+pub struct Backlog {
+    pub urls: u64,
+    pub per_second: f32,
 }
 
 #[derive(Default)]
@@ -25,6 +33,10 @@ struct Census {
     polite: Ranking,
     failing: Ranking,
     short_of_workers: u64,
+    /// Domains with URLs in hand, and those of them whose requests are failing or hanging.
+    active: u64,
+    troubled: u64,
+    slowest_domain_seconds: f32,
 }
 
 /// Counts domains, and keeps those with the highest scores.
@@ -46,7 +58,12 @@ impl Ranking {
 
 impl Scheduler {
     /// `seconds` have passed since the last.
-    pub fn survey(&mut self, seconds: f32, now: Instant) -> BTreeMap<RunId, Survey> {
+    pub fn survey(
+        &mut self,
+        seconds: f32,
+        now: Instant,
+        backlog_of: impl Fn(RunId, DomainKey) -> Backlog,
+    ) -> BTreeMap<RunId, Survey> {
         let mut censuses = BTreeMap::from_iter(self.runs.keys().map(|&run| (run, Census::default())));
         for (&key, domain) in &mut self.domains {
             domain.outcomes.advance(seconds);
@@ -54,18 +71,31 @@ impl Scheduler {
             for lane in &domain.lanes {
                 let Some(census) = censuses.get_mut(&lane.run) else { continue };
                 let (in_hand, is_held) = (lane.len() as u64, domain.hold.is_some_and(|until| until > now));
+                let backlog = backlog_of(lane.run, key);
+                // By order of magnitude, so that the names do not change places each second.
+                let size = backlog.urls.max(in_hand).checked_ilog2().unwrap_or_default().into();
+                let is_troubled = !is_held && (domain.health.is_failing() || domain.silence(now).is_some());
+                census.active += u64::from(in_hand > 0);
                 if is_held && domain.backoffs > 0 || in_hand == 0 {
-                    census.failing.enter(in_hand, key);
+                    census.failing.enter(size, key);
                 } else if !is_held && (is_worker_full || lane.is_in_line) || lane.is_cache {
                     census.short_of_workers += 1;
+                } else if is_troubled {
+                    census.troubled += 1;
+                    census.failing.enter(size, key);
                 } else if is_held || in_hand > domain.slots().into() || domain.is_paced_by_delay(domain.slots(), now) {
-                    // By order of magnitude, so that the names do not change places each second.
-                    census.polite.enter(in_hand.ilog10().into(), key);
+                    census.polite.enter(size, key);
                 }
+                let needs = domain.seconds_for(backlog, lane.slots(&self.runs[&lane.run]), now);
+                census.slowest_domain_seconds = census.slowest_domain_seconds.max(needs);
                 if domain.outcomes.per_second > 0.0 && !lane.is_cache {
                     census.busiest.enter((domain.outcomes.per_second * 1000.0) as u64, key);
                 }
-                if is_held || domain.has_crawl_delay(lane) || domain.is_recovering(lane, &self.runs) {
+                if is_held
+                    || is_troubled && !lane.is_cache
+                    || domain.has_crawl_delay(lane)
+                    || domain.is_recovering(lane, &self.runs)
+                {
                     census.throttled.enter(u64::from(is_held) << 32 | in_hand, key);
                 }
             }
@@ -86,6 +116,8 @@ impl Scheduler {
             (LimitKind::Rate, &none)
         } else if census.short_of_workers >= census.polite.count.max(1) {
             (LimitKind::Workers, &none)
+        } else if 2 * census.troubled > census.active {
+            (LimitKind::Retries, &census.failing)
         } else if census.polite.count > 0 {
             (LimitKind::Politeness, &census.polite)
         } else if census.failing.count > 0 && share.granted == 0 {
@@ -97,6 +129,7 @@ impl Scheduler {
             limit: Limit { kind: kind.into(), domain_count: domains.count, domains: list(domains, NAMED_IN_LIMIT) },
             busiest: list(&census.busiest, LISTED),
             throttled: list(&census.throttled, LISTED),
+            slowest_domain_seconds: census.slowest_domain_seconds,
         }
     }
 
@@ -114,6 +147,8 @@ impl Scheduler {
             is_recovering: domain.is_recovering(lane, &self.runs),
             held_for_ms: domain.hold.map_or(0, |until| until.saturating_duration_since(now).as_millis() as u64),
             is_unreachable: domain.backoffs > 0,
+            fails_with: domain.health.fails_with(),
+            silent_for_ms: domain.silence(now).unwrap_or_default().as_millis() as u64,
         })
     }
 
@@ -124,6 +159,13 @@ impl Scheduler {
 }
 
 impl Domain {
+    /// At the pace that it may go at, or has gone at if that is faster: a skipped or cached URL makes no request.
+    fn seconds_for(&self, backlog: Backlog, slots: u32, now: Instant) -> f32 {
+        let each = self.delay.max(self.latency.unwrap_or_default() / slots.max(1)).as_secs_f32();
+        let held = self.hold.map_or(0.0, |until| until.saturating_duration_since(now).as_secs_f32());
+        held + backlog.urls as f32 * each.min(backlog.per_second.recip())
+    }
+
     fn has_crawl_delay(&self, lane: &Lane) -> bool {
         !self.delay.is_zero() && self.delay == lane.crawl_delay
     }

@@ -13,6 +13,7 @@ use trawlnet_shared::urls::spelled_address;
 
 /// No form can send it, and no other site's script without asking first.
 const OWN_HEADER: &str = "x-trawlnet";
+const SCHEME: &[u8] = b"Bearer ";
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Role {
@@ -21,22 +22,23 @@ pub enum Role {
     Operator,
 }
 
-/// Each as its header spells it. With none, anyone who can connect is an operator.
+/// With none, anyone who can connect is an operator.
 #[derive(Clone)]
 pub struct Tokens(Vec<(Role, String)>);
 
 impl Tokens {
     pub fn new(operator: Option<String>, worker: Option<String>) -> Self {
         let given = [(Role::Operator, operator), (Role::Worker, worker)].into_iter();
-        Self(given.filter_map(|(role, token)| Some((role, format!("Bearer {}", token?)))).collect())
+        Self(given.filter_map(|(role, token)| Some((role, token?))).collect())
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    fn admit(&self, given: &[u8], needed: Role) -> Result<(), Status> {
-        match self.0.iter().find(|(_, token)| token.as_bytes().ct_eq(given).into()) {
+    fn admit(&self, header: &[u8], needed: Role) -> Result<(), Status> {
+        let parts = header.split_at_checked(SCHEME.len()).filter(|(scheme, _)| scheme.eq_ignore_ascii_case(SCHEME));
+        match parts.and_then(|(_, given)| self.0.iter().find(|(_, token)| token.as_bytes().ct_eq(given).into())) {
             Some(&(role, _)) if role < needed => {
                 Err(Status::permission_denied("that token admits workers only; use the operators' token"))
             }

@@ -80,6 +80,11 @@ impl Store {
         )
     }
 
+    pub fn count_queued(&mut self, run: RunId, domain: DomainKey, most: u64) -> Result<u64> {
+        let sql = format!("SELECT count(*) FROM (SELECT 1 FROM queue_{run} WHERE domain = $1 LIMIT $2) AS first");
+        Ok(self.select(&sql, &row![domain.0, most], |row| row.take())?[0])
+    }
+
     /// Of any domain, in order.
     pub fn queued_after(&mut self, run: RunId, after: QueueKey, limit: usize) -> Result<Vec<Queued>> {
         let sql = format!(

@@ -1,5 +1,7 @@
 // Asks the coordinator every two seconds, and carries out the buttons.
 
+/** Longer than the coordinator waits for its database, which it then says itself. */
+const PATIENCE_MS = 6000;
 const part = id => document.getElementById(id);
 /** The crawl that is on the screen, which is the one that the buttons act on. */
 let shown;
@@ -26,7 +28,8 @@ function turnTo(screen) {
 
 function render(overview) {
   const { crawl } = overview;
-  if (crawl?.name !== shown) show("answer");
+  const isOther = crawl?.name !== shown;
+  if (isOther) show("answer");
   shown = crawl?.name;
   document.title = crawl ? `${crawl.name}: ${crawl.state} · trawlnet` : "trawlnet";
   warn("trouble", !overview.is_leading && "this coordinator is standing by, or waiting for its database. The one that leads shows more");
@@ -37,6 +40,8 @@ function render(overview) {
   part("resume").hidden = crawl?.state !== "paused";
   part("cancel").hidden = !["running", "paused", "interrupted"].includes(crawl?.state);
   showAll(overview);
+  // The first is in view already, and scrolling lays the page out.
+  if (isOther) document.querySelector("a + [aria-current]")?.scrollIntoView({ block: "nearest" });
 }
 
 async function refresh() {
@@ -45,7 +50,8 @@ async function refresh() {
   const { signal } = (asking = new AbortController());
   try {
     const named = new URLSearchParams(`name=${location.hash.slice(1)}`).get("name");
-    render(await call("GET", "overview", { crawl: named || shown || "" }, signal));
+    const patience = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]);
+    render(await call("GET", "overview", { crawl: named || shown || "" }, patience));
   } catch (error) {
     if (signal.aborted) return;
     if (error.status === 401 || (error.status === 403 && sessionStorage.getItem("token"))) {

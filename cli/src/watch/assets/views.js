@@ -51,7 +51,7 @@ function figures(crawl) {
     crawl.ended_at
       ? figure("Ended", clock(crawl.ended_at), day(crawl.ended_at))
       : figure("Time left", left ?? "–", left ? `${bound}, at this rate` : "not known"),
-    figure("Failed", count(crawl.failed), `${rate(100 * failed)}% of records`, failed > 0.2 ? "bad" : "plain"),
+    figure("Failed", count(crawl.failed), `${rate(100 * failed)}% of records${crawl.retried ? `, ${count(crawl.retried)} retried` : ""}`, failed > 0.2 ? "bad" : "plain"),
   ];
 }
 
