@@ -30,6 +30,34 @@ fn each_kind_of_proxy_carries_http_and_https_with_its_login() {
 }
 
 #[test]
+fn a_proxy_behind_tls_carries_http_and_https_with_its_login() {
+    let (plain, (secure, of_site)) = (Site::tree(3, 0), Site::serve_tls("a.test", |_| Reply::leaf()));
+    let (proxy, user) = (Proxy::start(true), User::new());
+    let ((port, of_proxy), tunnel) = (proxy.behind_tls(), format!("a.test:{}", secure.port));
+    user.write("ca.pem", of_site + &of_proxy);
+    let crawled = user.ok(&format!(
+        "crawl {} https://{tunnel}/s {NAMES} --ca-file ca.pem --proxy https://me:secret@localhost:{port}",
+        plain.url_at("a.test", "/"),
+    ));
+    assert!(crawled.records().iter().map(|record| &record["status"]).eq([200; 4].iter()), "{crawled:?}");
+    for wanted in [plain.url_at("a.test", "/1"), tunnel] {
+        assert!(proxy.targets().iter().any(|(target, _)| *target == wanted), "{wanted}");
+    }
+    assert!(secure.hits().iter().all(|hit| hit.header("proxy-authorization").is_none()));
+}
+
+#[test]
+fn socks_is_given_an_ipv6_literal_as_an_address() {
+    let site = Site::serve_on("::1", |_| Reply::leaf());
+    for scheme in ["socks5", "socks5h"] {
+        let (proxy, seed) = (Proxy::start(false), site.url_at("[::1]", "/"));
+        let crawled = User::new().ok(&format!("crawl {seed} --proxy {scheme}://127.0.0.1:{}", proxy.port));
+        assert_eq!(crawled.record(&seed)["status"], 200, "{scheme}");
+        assert_eq!(proxy.targets()[0].0, format!("[::1]:{}", site.port), "{scheme}");
+    }
+}
+
+#[test]
 fn the_usual_variables_are_obeyed() {
     let (site, proxy, mut user) = (Site::serve(|_| Reply::leaf()), Proxy::start(false), User::new());
     user.environment.extend([("http_proxy", format!("127.0.0.1:{}", proxy.port)), ("NO_PROXY", ".b.test".into())]);

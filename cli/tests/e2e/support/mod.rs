@@ -4,6 +4,7 @@ mod proxy;
 mod relay;
 mod site;
 mod stores;
+mod tls;
 mod user;
 
 use std::{

@@ -1,8 +1,8 @@
-//! An HTTP and SOCKS5 proxy that takes every host to be 127.0.0.1.
+//! An HTTP and SOCKS5 proxy that takes every host to be 127.0.0.1, but for `[::1]`.
 
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
-    net::{Shutdown, TcpListener, TcpStream},
+    net::{Ipv6Addr, Shutdown, TcpListener, TcpStream},
     sync::{Arc, Mutex},
     thread,
     time::Instant,
@@ -32,6 +32,16 @@ impl Proxy {
         proxy
     }
 
+    /// The port at which it is an `https://` proxy, and its certificate. It offers HTTP/2, which a client must decline.
+    pub fn behind_tls(&self) -> (u16, String) {
+        let port = self.port;
+        super::tls::listen(&["h2", "http/1.1"], move |mut near| async move {
+            assert_ne!(near.get_ref().1.alpn_protocol(), Some(&b"h2"[..]));
+            let mut far = tokio::net::TcpStream::connect(("127.0.0.1", port)).await?;
+            tokio::io::copy_bidirectional(&mut near, &mut far).await
+        })
+    }
+
     /// The URL of each plain request, and the `host:port` of each tunnel.
     pub fn targets(&self) -> Vec<(String, Instant)> {
         self.log.lock().unwrap().clone()
@@ -47,7 +57,8 @@ fn serve(mut near: BufReader<TcpStream>, wants_login: bool, log: &Log) -> io::Re
     log.lock().unwrap().push((target.clone(), Instant::now()));
     let port: u16 =
         target.trim_start_matches("http://").split('/').next().unwrap().rsplit(':').next().unwrap().parse().unwrap();
-    let (mut far, mut back) = (TcpStream::connect(("127.0.0.1", port))?, near.get_ref().try_clone()?);
+    let address = if target.contains("[::1]") { "::1" } else { "127.0.0.1" };
+    let (mut far, mut back) = (TcpStream::connect((address, port))?, near.get_ref().try_clone()?);
     if let Some(head) = head {
         far.write_all(head.as_bytes()).and_then(|()| far.shutdown(Shutdown::Write))?;
         let mut response = String::new();
@@ -90,6 +101,7 @@ fn socks(near: &mut BufReader<TcpStream>, wants_login: bool) -> Wish {
     }
     let host = match take(4)?[3] {
         1 => Vec::from_iter(take(4)?.iter().map(u8::to_string)).join("."),
+        4 => format!("[{}]", Ipv6Addr::from(<[u8; 16]>::try_from(take(16)?).unwrap())),
         _ => take(1).and_then(|length| take(length[0].into())).map(|name| String::from_utf8(name).unwrap())?,
     };
     let port = take(2)?;
