@@ -47,6 +47,19 @@ fn a_proxy_behind_tls_carries_http_and_https_with_its_login() {
 }
 
 #[test]
+fn a_proxy_s_untrusted_certificate_is_not_held_against_a_site() {
+    let (plain, (secure, _)) = (Site::tree(1, 0), Site::serve_tls("a.test", |_| Reply::leaf()));
+    let (port, _) = Proxy::start(false).behind_tls();
+    let crawled = User::new().run(&format!(
+        "crawl {} https://a.test:{}/ {NAMES} --proxy https://localhost:{port}",
+        plain.url("/"),
+        secure.port
+    ));
+    let paused = crawled.expect(1, &format!("no proxy works: localhost:{port} fails at TLS: the certificate's issuer"));
+    assert!(paused.records().is_empty(), "{paused:?}");
+}
+
+#[test]
 fn socks_is_given_an_ipv6_literal_as_an_address() {
     let site = Site::serve_on("::1", |_| Reply::leaf());
     for scheme in ["socks5", "socks5h"] {

@@ -21,8 +21,9 @@ use hyper_util::client::{
 };
 use rustls::ClientConfig;
 use tower::{BoxError, Service, ServiceExt, service_fn};
+use trawlnet_proto::{Failure, FailureKind};
 
-use super::dns::GuardedResolver;
+use super::{dns::GuardedResolver, failure};
 
 pub struct Route {
     pub resolver: GuardedResolver,
@@ -86,15 +87,23 @@ impl Route {
         http1_only.alpn_protocols.clear();
         let to_proxy = HttpsConnector::from((tcp, http1_only));
         if !is_secure {
-            let forwarder: Box<dyn Forwarder> = Box::new(to_proxy.oneshot(proxy.uri().clone()).await?);
+            let stream = to_proxy.oneshot(proxy.uri().clone()).await.map_err(|error| blame_for_tls(proxy, error))?;
+            let forwarder: Box<dyn Forwarder> = Box::new(stream);
             return Ok(Box::new(forwarder));
         }
         let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy).with_headers(self.tunnel_headers.clone());
         if let Some(login) = proxy.basic_auth() {
             tunnel = tunnel.with_auth(login.clone());
         }
-        Ok(Box::new(tunnel.oneshot(site).await?))
+        Ok(Box::new(tunnel.oneshot(site).await.map_err(|error| blame_for_tls(proxy, error.into()))?))
     }
+}
+
+/// Further up, a fault in the proxy's TLS could not be told from one in the site's.
+fn blame_for_tls(proxy: &Intercept, error: BoxError) -> BoxError {
+    let failure = failure::classify(&*error, true);
+    let Some(address) = proxy.uri().authority().filter(|_| failure.kind() == FailureKind::Tls) else { return error };
+    Failure::new(FailureKind::Proxy, format!("{address} fails at TLS: {}", failure.message)).into()
 }
 
 pub trait Stream: Read + Write + Connection + Send + Unpin {}
