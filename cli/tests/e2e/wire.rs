@@ -1,14 +1,14 @@
 //! HTTP as servers really speak it.
 
-use std::{io::Write, sync::Arc};
+use std::io::Write;
 
 use flate2::{
     Compression,
     write::{DeflateEncoder, ZlibEncoder},
 };
-use trawlnet_tls::Identity;
+use h2::Reason;
 
-use crate::support::{Reply, Site, User, gzip, self_signed};
+use crate::support::{Mishap, Reply, Site, User, crawl_over_http2, gzip};
 
 const PAGE: &[u8] = b"<title>Coded</title>";
 
@@ -61,23 +61,18 @@ fn large_pages_that_outgrow_the_worker_s_budget_together_all_arrive() {
     assert_eq!(crawled.records().iter().filter(|record| record["size"] == 12 << 20).count(), 12);
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_server_that_speaks_only_http_2_is_crawled() {
-    let ([certificate, key], user) = (self_signed("localhost"), User::new());
-    let mut config = Identity::from_pem(certificate.as_bytes(), key.as_bytes()).and_then(trawlnet_tls::server).unwrap();
-    config.alpn_protocols = vec![b"h2".to_vec()];
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let port = listener.local_addr().unwrap().port();
-    tokio::spawn(async move {
-        let socket = tokio_rustls::TlsAcceptor::from(Arc::new(config)).accept(listener.accept().await.unwrap().0).await;
-        let mut connection = h2::server::handshake(socket.unwrap()).await.unwrap();
-        while let Some(Ok((_, mut respond))) = connection.accept().await {
-            respond.send_response(http::Response::new(()), false).unwrap().send_data(PAGE.into(), true).unwrap();
-        }
-    });
-    user.write("ca.pem", certificate);
-    assert_eq!(
-        user.ok(&format!("crawl https://localhost:{port}/ --ca-file ca.pem --delay 10ms")).records()[0]["title"],
-        "Coded"
-    );
+#[test]
+fn a_server_that_speaks_only_http_2_is_crawled_on_one_connection() {
+    assert_eq!(crawl_over_http2(None, "--delay 10ms --retries 0"), 1);
+}
+
+#[test]
+fn an_http_2_stream_that_is_reset_or_a_connection_that_ends_costs_no_page() {
+    assert_eq!(crawl_over_http2(Some(Mishap::Reset(Reason::INTERNAL_ERROR)), ""), 1);
+    assert_eq!(crawl_over_http2(Some(Mishap::Farewell), ""), 2);
+}
+
+#[test]
+fn an_http_2_connection_that_falls_silent_is_not_used_again() {
+    assert!(crawl_over_http2(Some(Mishap::Silence), "--timeout 2s") > 1);
 }

@@ -64,7 +64,8 @@ impl Route {
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(self.timeout));
-        // Or an HTTP/2 connection whose peer has vanished would take requests for a quarter of an hour.
+        // Ends all of a connection's requests once its peer has vanished. It runs only while what we sent is
+        // unacknowledged, so never during a download, however slow.
         #[cfg(target_os = "linux")]
         tcp.set_tcp_user_timeout(Some(self.timeout));
         let Some(proxy) = &self.proxy else { return Ok(Box::new(tcp.oneshot(site).await?)) };

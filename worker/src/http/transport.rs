@@ -4,6 +4,7 @@
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use bytes::Bytes;
+use futures_util::future::Either;
 use http::{
     HeaderMap, HeaderValue, Method, Request,
     header::{CONTENT_LENGTH, PROXY_AUTHORIZATION},
@@ -13,7 +14,10 @@ use http::{
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use hyper_util::{
-    client::legacy::{Client, connect::HttpInfo},
+    client::legacy::{
+        Client, Error,
+        connect::{CaptureConnection, Connected, HttpInfo, capture_connection},
+    },
     rt::{TokioExecutor, TokioTimer},
 };
 use trawlnet_proto::{Failure, FailureKind};
@@ -77,12 +81,34 @@ impl Transport {
         }
         let sent = url.as_str().parse().map(|uri| {
             *request.uri_mut() = uri;
-            self.client.request(request)
+            match url.scheme() {
+                "https" => Either::Left(Box::pin(self.maybe_over_http2(request))),
+                _ => Either::Right(self.client.request(request)),
+            }
         });
         async {
             let sent = sent.map_err(|error: InvalidUri| Failure::new(FailureKind::InvalidUrl, error.to_string()))?;
             let (head, body) = sent.await.map_err(|error| failure::classify(&error, error.is_connect()))?.into_parts();
             Ok(Response { url, head, body })
+        }
+    }
+
+    async fn maybe_over_http2(&self, mut request: Request<Content>) -> Result<http::Response<Incoming>, Error> {
+        let mut unanswered = Unanswered(Some(capture_connection(&mut request)));
+        let result = self.client.request(request).await;
+        unanswered.0.take();
+        result
+    }
+}
+
+/// Takes a connection out of the pool when a request on it is given up, and lets its other requests finish. Or one
+/// that has hung would get every retry, since HTTP/2 outlives a timeout and a proxy keeps TCP from noticing.
+struct Unanswered(Option<CaptureConnection>);
+
+impl Drop for Unanswered {
+    fn drop(&mut self) {
+        if let Some(connection) = &self.0 {
+            connection.connection_metadata().iter().for_each(Connected::poison);
         }
     }
 }

@@ -1,4 +1,5 @@
 mod cluster;
+mod http2;
 mod living;
 mod proxy;
 mod relay;
@@ -15,6 +16,7 @@ use std::{
 };
 
 pub use cluster::Cluster;
+pub use http2::{Mishap, crawl_over_http2};
 pub use living::Living;
 pub use proxy::Proxy;
 pub use relay::Relay;

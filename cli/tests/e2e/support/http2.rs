@@ -1,0 +1,65 @@
+//! A site that speaks only HTTP/2: a chain of pages, with a mishap at the first request for the middle one.
+
+use std::{
+    error::Error,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use h2::Reason;
+
+use super::{User, tls};
+
+const PAGES: usize = 5;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Mishap {
+    Reset(Reason),
+    /// It answers, and sends GOAWAY.
+    Farewell,
+    /// The connection stays open, and nothing more comes of it.
+    Silence,
+}
+
+struct State {
+    mishap: Mutex<Option<Mishap>>,
+    connections: AtomicUsize,
+}
+
+/// Asserts that every page arrives, and returns the number of connections that it took.
+#[track_caller]
+pub fn crawl_over_http2(mishap: Option<Mishap>, flags: &str) -> usize {
+    let (state, user) = (Arc::new(State { mishap: mishap.into(), connections: 0.into() }), User::new());
+    let shared = state.clone();
+    let (port, certificate) = tls::listen(&["h2"], move |socket| converse(socket, shared.clone()));
+    user.write("ca.pem", certificate);
+    let crawled =
+        user.ok(&format!("crawl https://localhost:{port}/0 --ca-file ca.pem --ignore-robots --follow links {flags}"));
+    let statuses = Vec::from_iter(crawled.records().into_iter().map(|record| record["status"].clone()));
+    assert_eq!(statuses, [200; PAGES], "{mishap:?}: {crawled:?}");
+    state.connections.load(Relaxed)
+}
+
+async fn converse(mut socket: tls::Socket, state: Arc<State>) -> Result<(), Box<dyn Error + Send + Sync>> {
+    let mut connection = h2::server::handshake(&mut socket).await?;
+    state.connections.fetch_add(1, Relaxed);
+    while let Some((request, mut respond)) = connection.accept().await.transpose()? {
+        let page: usize = request.uri().path()[1..].parse()?;
+        let mishap = state.mishap.lock().unwrap().take_if(|_| page == PAGES / 2);
+        match mishap {
+            Some(Mishap::Reset(reason)) => {
+                respond.send_reset(reason);
+                continue;
+            }
+            Some(Mishap::Farewell) => connection.graceful_shutdown(),
+            Some(Mishap::Silence) => std::future::pending().await,
+            None => {}
+        }
+        let head = http::Response::builder().header("content-type", "text/html").body(())?;
+        let link = format!("<a href=/{}>next</a>", (page + 1) % PAGES);
+        respond.send_response(head, false)?.send_data(link.into(), true)?;
+    }
+    Ok(())
+}
