@@ -11,7 +11,8 @@ use url::Url;
 use crate::{
     RenderError, Rendered, Result, Visit,
     cdp::text,
-    cookies, script,
+    cookies,
+    script::{self, Checked},
     tab::{Target, WIDTH},
     traffic::Traffic,
 };
@@ -37,12 +38,12 @@ struct Page<'a> {
     since: &'a Mutex<Instant>,
 }
 
-pub async fn render(target: &Target, visit: &Visit, traffic: &Traffic<'_>) -> Result<Rendered> {
+pub async fn render(target: &Target, visit: &Visit, traffic: &Traffic<'_>, checked: &Checked) -> Result<Rendered> {
     let stage = Mutex::new(String::from("while the page was loading; its scripts may hang"));
     let enter = |next: &str| *stage.lock().unwrap() = next.into();
     let since = &Mutex::new(Instant::now());
     let steps = async {
-        let function = script::check(target, visit).await?;
+        let function = checked.function_for(target, visit).await?;
         let cookies_before = cookies::install(target, &visit.cookies).await?;
         let page = Page { target, visit, traffic, world: navigate(target, &visit.url).await?, since };
         page.ask("parsed", json!([])).await?;

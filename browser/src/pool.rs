@@ -14,7 +14,9 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use crate::{RenderError, Rendered, Result, Visit, cache::Cache, cdp::Connection, process::launch, tab::Tab};
+use crate::{
+    RenderError, Rendered, Result, Visit, cache::Cache, cdp::Connection, process::launch, script::Checked, tab::Tab,
+};
 
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
 /// An unused tab is closed after one or two of these, and then Chromium, if it has no other.
@@ -47,6 +49,7 @@ struct Owner {
     browser: Arc<Browser>,
     user_agent: String,
     cache: Cache,
+    checked: Checked,
 }
 
 impl Browser {
@@ -69,7 +72,13 @@ impl Browser {
 
     pub fn session(self: &Arc<Self>, user_agent: &str) -> Session {
         let id = self.sessions.fetch_add(1, Ordering::Relaxed);
-        Session(Arc::new(Owner { id, browser: self.clone(), user_agent: user_agent.into(), cache: Cache::default() }))
+        Session(Arc::new(Owner {
+            id,
+            browser: self.clone(),
+            user_agent: user_agent.into(),
+            cache: Cache::default(),
+            checked: Checked::default(),
+        }))
     }
 
     async fn connection(self: &Arc<Self>) -> Result<Arc<Connection>> {
@@ -115,7 +124,7 @@ impl Session {
         turn: &mut Option<OwnedSemaphorePermit>,
     ) -> Result<Rendered> {
         let mut tab = self.tab(connection).await?;
-        let rendered = tab.visit(visit, &self.0.cache).await?;
+        let rendered = tab.visit(visit, &self.0.cache, &self.0.checked).await?;
         let (owner, turn) = (self.0.clone(), turn.take());
         tokio::spawn(async move {
             if let Some(tab) = tab.cleaned().await {

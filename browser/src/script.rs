@@ -1,10 +1,14 @@
 //! Runs JavaScript in a tab, and has Chromium judge the user's selectors and page script.
 
+use std::sync::Mutex;
+
+use hashlink::LruCache;
 use serde_json::{Value, json};
 
 use crate::{RenderError, Result, Visit, cdp::text, tab::Target};
 
 const MAX_CAUSE_CHARACTERS: usize = 300;
+const MAX_CHECKED_PLANS: usize = 64;
 
 pub struct Thrown {
     pub cause: String,
@@ -26,8 +30,32 @@ pub async fn evaluate(target: &Target, mut params: Value) -> Result<Result<Value
     }))
 }
 
-/// Returns the page script as a function. The tab must still be blank, so that no page has a say in the verdict.
-pub async fn check(target: &Target, visit: &Visit) -> Result<Option<String>> {
+/// A visit's selectors and page script.
+type Plan = [Option<String>; 3];
+
+/// A session's plans that have passed, each with its page script as a function.
+pub struct Checked(Mutex<LruCache<Plan, Option<String>>>);
+
+impl Default for Checked {
+    fn default() -> Self {
+        Self(LruCache::new(MAX_CHECKED_PLANS).into())
+    }
+}
+
+impl Checked {
+    /// The tab must still be blank, so that no page has a say in the verdict.
+    pub async fn function_for(&self, target: &Target, visit: &Visit) -> Result<Option<String>> {
+        let plan = [&visit.wait_for, &visit.click, &visit.script].map(Clone::clone);
+        if let Some(function) = self.0.lock().unwrap().get(&plan) {
+            return Ok(function.clone());
+        }
+        let function = check(target, visit).await?;
+        self.0.lock().unwrap().insert(plan, function.clone());
+        Ok(function)
+    }
+}
+
+async fn check(target: &Target, visit: &Visit) -> Result<Option<String>> {
     let attempt = |code: &str| evaluate(target, json!({ "expression": format!("void ({code})") }));
     for (selector, purpose) in [(&visit.wait_for, "wait for"), (&visit.click, "click")] {
         if let Some(selector) = selector.as_deref().map(Value::from)

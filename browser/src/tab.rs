@@ -14,6 +14,7 @@ use crate::{
     cache::Cache,
     cdp::{Connection, Event, text},
     page::{self, WORLD},
+    script::Checked,
     socks,
     traffic::{Traffic, refuse},
 };
@@ -80,7 +81,7 @@ impl Tab {
     }
 
     /// The page's requests and sockets are served only while this runs.
-    pub async fn visit(&mut self, visit: &Visit, cache: &Cache) -> Result<Rendered> {
+    pub async fn visit(&mut self, visit: &Visit, cache: &Cache, checked: &Checked) -> Result<Rendered> {
         self.visits += 1;
         let traffic = Traffic::new(&self.target, visit, cache);
         tokio::select! {
@@ -89,7 +90,7 @@ impl Tab {
                 Err(RenderError::Crashed("the page crashed its tab, or Chromium ended".into()))
             }
             never = socks::serve(&self.sockets, &*visit.network) => match never {},
-            rendered = page::render(&self.target, visit, &traffic) => rendered,
+            rendered = page::render(&self.target, visit, &traffic, checked) => rendered,
         }
     }
 
