@@ -1,6 +1,6 @@
 //! `--render`, in a real Chromium.
 
-use std::{fs, time::Duration};
+use std::{collections::HashSet, fs, sync::Mutex, time::Duration};
 
 use nix::{
     sys::signal::{Signal, kill},
@@ -268,7 +268,7 @@ fn routes_in_fragments_are_pages_only_in_a_crawl_that_renders() {
 #[test]
 fn a_page_is_read_as_a_visitor_sees_it() {
     let site = Site::serve(|hit| match hit.path.as_str() {
-        "/" => Reply::links(["/fallback", "/slot", "/reload", "/form", "/broken"]),
+        "/" => Reply::links(["/fallback", "/slot", "/reload", "/form"]),
         "/fallback" => {
             Reply::html("<meta charset=latin1><body><noscript><h1>no</h1><a href=/plain></a></noscript><h1>yes</h1>")
         }
@@ -280,20 +280,50 @@ fn a_page_is_read_as_a_visitor_sees_it() {
         "/form" => {
             app("app.innerHTML = '<h1>yes</h1><form method=post action=/posted></form>'; document.forms[0].submit()")
         }
-        "/broken" => app("fetch('/api?key=hunter').then(() => app.innerHTML = '<h1>yes</h1>')"),
-        path => Reply::status(if path.starts_with("/api") { 503 } else { 404 }),
+        _ => Reply::status(404),
     });
     let user = with_browser();
     user.write("title.js", "({ path: location.pathname });\n");
     let crawled = user.ok(&format!("crawl {} --name x --page-script title.js --field h=h1", site.url("/")));
-    assert_eq!(crawled.paths(), ["/", "/broken", "/fallback", "/form", "/reload", "/slot"]);
+    assert_eq!(crawled.paths(), ["/", "/fallback", "/form", "/reload", "/slot"]);
     for path in &crawled.paths()[1..] {
         assert_eq!(crawled.record(&site.url(path))["fields"], json!({"h": "yes", "path": path}));
     }
-    assert!(crawled.stderr.contains("/api: 503") && !crawled.stderr.contains("hunter"), "{}", crawled.stderr);
     assert!(
         user.ok(&format!("get x {}", site.url("/fallback"))).stdout.contains("<head><meta charset=\"utf-8\"></head>")
     );
+}
+
+#[test]
+fn a_page_whose_own_request_fails_is_retried_and_never_a_success_while_empty() {
+    let load = |request: &str| {
+        format!(
+            "fetch({request}).then(answer => answer.ok && app.append(Object.assign(new Option, {{ text: 'yes' }})))"
+        )
+    };
+    let asked = Mutex::new(HashSet::new());
+    let site = Site::serve(move |hit| match hit.path.as_str() {
+        "/" => Reply::links(["/gets", "/posts", "/empty", "/full"]),
+        "/gets" => app(&load("'/flaky/get'")),
+        "/posts" => app(&load("'/flaky/post', { method: 'POST' }")),
+        "/empty" => app(&load("'/down?key=hunter'")),
+        "/full" => app(&format!("app.textContent = 'Plenty to read. '.repeat(9); {}", load("'/down?key=hunter'"))),
+        path if path.starts_with("/flaky") && !asked.lock().unwrap().insert(path.to_owned()) => Reply::text(""),
+        _ => Reply::status(503),
+    });
+    let crawled = with_browser().ok(&format!(
+        "crawl {} --render=auto --retries 1 --ignore-robots --follow links --field got=option",
+        site.url("/")
+    ));
+    let record = |path| crawled.record(&site.url(path));
+    assert_eq!(["/gets", "/posts"].map(|path| record(path)["fields"]["got"].clone()), ["yes"; 2]);
+    let count = |path: &str| site.fetched().iter().filter(|fetched| *fetched == path).count();
+    assert_eq!(["/gets", "/posts", "/flaky/post", "/empty", "/full"].map(count), [1, 2, 2, 2, 1]);
+    let error =
+        format!("protocol: the page stayed empty, without 127.0.0.1:{}/down: 503 Service Unavailable", site.port);
+    assert_eq!(record("/empty")["error"], error);
+    assert!(record("/full")["status"] == 200 && record("/full")["error"].is_null());
+    assert!(crawled.stderr.contains("/down: 503") && !crawled.stderr.contains("hunter"), "{}", crawled.stderr);
 }
 
 #[test]

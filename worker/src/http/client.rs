@@ -52,6 +52,7 @@ pub struct Client {
     tls: Arc<rustls::ClientConfig>,
     default_headers: Arc<HeaderMap>,
     pub timeout: Duration,
+    pub may_retry: bool,
 }
 
 impl Client {
@@ -71,6 +72,7 @@ impl Client {
             tls: tls_config(access)?.into(),
             default_headers: HeaderMap::from_iter(defaults).into(),
             timeout: Duration::from_millis(spec.pace().timeout_ms),
+            may_retry: spec.pace().retries > 0,
         })
     }
 

@@ -7,13 +7,21 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use trawlnet_browser::{RenderError, Rendered, Visit};
+use trawlnet_extract::is_empty_shell;
 use trawlnet_proto::{Answer, Failure, FailureKind, Rendering};
 use trawlnet_shared::cookies::{Cookie, CookieDomain, CookieExpiration};
 use url::{Position, Url};
 
-use super::{Job, Tools, client::Via, failure, page::Whole};
+use super::{
+    Job, Tools,
+    client::Via,
+    failure,
+    page::{PageReader, Whole},
+};
 use network::PageNetwork;
 pub use plans::Plans;
+
+const HTML: &str = "text/html; charset=utf-8";
 
 impl Tools {
     pub(super) async fn render(
@@ -46,7 +54,7 @@ impl Tools {
         let rendered = session.render(visit).await;
         outcome.pause_ms = outcome.pause_ms.max(network.pause_ms());
         let Rendered { html, url, leaves_for, set_cookies, returned, screenshot } =
-            rendered.map_err(|error| failure_of(error, self.reader.max_body))?;
+            rendered.map_err(|error| failure_of(error, &network, self.reader.max_body))?;
 
         let version = answer.version_mut();
         // The shell may stay the same for ever while what its scripts load does not.
@@ -63,18 +71,24 @@ impl Tools {
         if reloads {
             return Ok(Answer { redirect: Some(job.task.url.clone()), ..answer });
         }
-        answer.content_type = Some("text/html; charset=utf-8".into());
-        page.headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("text/html; charset=utf-8"));
+        answer.content_type = Some(HTML.into());
+        page.headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static(HTML));
         (page.body, page.returned, page.screenshot) =
             (with_base(html, &url, &page.url).into(), returned, screenshot.unwrap_or_default());
-        self.reader.on_a_core(move |reader| reader.read_whole(answer, page)).await
+        let if_empty = network.excuse_for("the page stayed empty").filter(|_| answer.version().refresh.is_none());
+        let read = move |reader: &PageReader| match if_empty {
+            Some(failure) if is_empty_shell(&page.body, Some(HTML)) => Err(failure),
+            _ => reader.read_whole(answer, page),
+        };
+        self.reader.on_a_core(read).await
     }
 }
 
-fn failure_of(error: RenderError, max_body: usize) -> Failure {
+fn failure_of(error: RenderError, network: &PageNetwork, max_body: usize) -> Failure {
     match error {
         RenderError::TooLarge => failure::too_large(max_body),
         RenderError::CannotStart(_) => Failure::new(FailureKind::Worker, error.to_string()),
+        RenderError::Timeout(_) if let Some(failure) = network.excuse_for(&error) => failure,
         _ => Failure::new(FailureKind::Render, error.to_string()),
     }
 }

@@ -4,9 +4,10 @@ use std::{
     io,
     net::SocketAddr,
     sync::{
-        Arc,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -14,10 +15,10 @@ use futures_util::{FutureExt, future::BoxFuture};
 use http::header::{ACCEPT_ENCODING, CONTENT_LENGTH, COOKIE, HOST};
 use tokio::{
     net::TcpStream,
-    time::{Instant, timeout_at},
+    time::{Instant, sleep, timeout_at},
 };
 use trawlnet_browser::Network;
-use trawlnet_proto::{Failure, FailureKind, Trust};
+use trawlnet_proto::{Answer, Failure, FailureKind, Trust};
 use trawlnet_shared::{
     identity::DomainKey,
     urls::{fetchable, spelled_address},
@@ -28,6 +29,8 @@ use crate::http::{Loan, Tools, body, client::Via, content::Content, download::Do
 
 /// For one run. The rest go to the debug log.
 const MAX_WARNINGS: u64 = 5;
+/// Short, because the page waits in its tab.
+const RETRY_DELAY: Duration = Duration::from_millis(500);
 
 pub struct PageNetwork {
     tools: Arc<Tools>,
@@ -39,6 +42,8 @@ pub struct PageNetwork {
     via: Option<(usize, Url)>,
     pause_ms: AtomicU64,
     was_personal: AtomicBool,
+    /// The last request to the page's own domain that failed for a cause that may pass, and has not succeeded since.
+    setback: Mutex<Option<(http::Uri, Failure)>>,
 }
 
 impl PageNetwork {
@@ -54,6 +59,7 @@ impl PageNetwork {
             via,
             pause_ms: 0.into(),
             was_personal: false.into(),
+            setback: Mutex::default(),
         }
     }
 
@@ -67,12 +73,22 @@ impl PageNetwork {
         self.was_personal.load(Relaxed)
     }
 
-    /// The page may be incomplete. Its query is left out, since it often holds a key.
+    /// A failure that has the page fetched again, if a setback may be the cause of the symptom.
+    pub fn excuse_for(&self, symptom: impl std::fmt::Display) -> Option<Failure> {
+        let (uri, cause) = self.setback().clone()?;
+        Some(Failure::new(cause.kind(), format!("{symptom}, without {}: {}", shown(&uri), cause.message)))
+    }
+
+    fn setback(&self) -> MutexGuard<'_, Option<(http::Uri, Failure)>> {
+        self.setback.lock().expect("no panic holds it")
+    }
+
+    /// The page may be incomplete.
     fn warn(&self, uri: &http::Uri, problem: impl std::fmt::Display) {
-        let (page, host, path) = (&self.page, uri.authority().map_or("", |host| host.as_str()), uri.path());
+        let (page, missing) = (&self.page, shown(uri));
         match self.tools.render_warnings.fetch_add(1, Relaxed) {
-            ..MAX_WARNINGS => tracing::warn!("{page} was rendered without {host}{path}: {problem}"),
-            _ => tracing::debug!("{page} was rendered without {host}{path}: {problem}"),
+            ..MAX_WARNINGS => tracing::warn!("{page} was rendered without {missing}: {problem}"),
+            _ => tracing::debug!("{page} was rendered without {missing}: {problem}"),
         }
     }
 
@@ -80,6 +96,27 @@ impl PageNetwork {
         let trust = if url.origin() == self.origin { self.trust } else { Trust::None };
         self.tools.boundary.judge_seed(url.as_str()).map_err(|_| refusal("its domain is blocked"))?;
         self.tools.client.check_spelled_address(url, trust).map(|()| trust)
+    }
+
+    /// Trackers and adverts fail all the time, so only the page's own domain is asked twice.
+    async fn persist(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, String> {
+        let (uri, mut result) = (request.uri(), self.exchange(request.clone()).await);
+        let is_own = DomainKey::of(&uri.to_string()) == self.domain;
+        let may_repeat = is_own && request.method().is_safe() && self.tools.client.may_retry;
+        if may_repeat && passing_fault(&result).is_some() && self.pause_ms() == 0 {
+            sleep(RETRY_DELAY).await;
+            result = self.exchange(request.clone()).await;
+        }
+        let fault = passing_fault(&result);
+        match (&result, &fault) {
+            (Err(failure), _) => self.warn(uri, failure),
+            (Ok(answer), Some(_)) => self.warn(uri, answer.status()),
+            (Ok(_), None) => _ = self.setback().take_if(|(failed, _)| failed == uri),
+        }
+        if let Some(fault) = fault.filter(|_| is_own) {
+            *self.setback() = Some((uri.clone(), fault));
+        }
+        result.map_err(|failure| failure.to_string())
     }
 
     async fn exchange(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, Failure> {
@@ -137,23 +174,27 @@ impl PageNetwork {
     }
 }
 
+fn passing_fault(result: &Result<http::Response<Bytes>, Failure>) -> Option<Failure> {
+    match result.as_ref().map(http::Response::status) {
+        Ok(status) => Answer { status: status.as_u16().into(), ..Answer::default() }
+            .is_transient()
+            .then(|| Failure::new(FailureKind::Protocol, status.to_string())),
+        Err(failure) => (failure.is_of_the_network() && !failure.is_final).then(|| failure.clone()),
+    }
+}
+
+/// The query is left out, since it often holds a key.
+fn shown(uri: &http::Uri) -> String {
+    format!("{}{}", uri.authority().map_or("", |host| host.as_str()), uri.path())
+}
+
 fn refusal(cause: &str) -> Failure {
     Failure::new(FailureKind::Render, cause)
 }
 
 impl Network for PageNetwork {
     fn fetch(&self, request: http::Request<Bytes>) -> BoxFuture<'_, Result<http::Response<Bytes>, String>> {
-        let uri = request.uri().clone();
-        let exchange = self.exchange(request).map(|result| result.map_err(|failure| failure.to_string()));
-        exchange
-            .inspect(move |result| match result {
-                Err(problem) => self.warn(&uri, problem),
-                Ok(answer) if answer.status().is_server_error() || answer.status() == 429 => {
-                    self.warn(&uri, answer.status())
-                }
-                Ok(_) => {}
-            })
-            .boxed()
+        self.persist(request).boxed()
     }
 
     fn connect<'a>(&'a self, host: &'a str, port: u16) -> BoxFuture<'a, io::Result<TcpStream>> {
