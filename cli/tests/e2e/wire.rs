@@ -73,6 +73,14 @@ fn an_http_2_stream_that_is_reset_or_a_connection_that_ends_costs_no_page() {
 }
 
 #[test]
+fn a_request_that_an_http_2_server_turns_away_is_resent_uncharged_unless_it_is_paced() {
+    for mishap in [Mishap::TurnedAway, Mishap::Reset(Reason::REFUSED_STREAM)] {
+        crawl_over_http2(Some(mishap), "--retries 0");
+    }
+    crawl_over_http2(Some(Mishap::TurnedAway), "--delay 10ms");
+}
+
+#[test]
 fn an_http_2_connection_that_falls_silent_is_not_used_again() {
     assert!(crawl_over_http2(Some(Mishap::Silence), "--timeout 2s") > 1);
 }

@@ -27,6 +27,11 @@ impl Content {
     pub fn empty(on_sent: Option<Callback>) -> Self {
         Self { bytes: Bytes::new(), on_sent }
     }
+
+    /// `None` if the pacer counts from its write, since a second one could then come too close to the next request.
+    pub fn to_resend(&self) -> Option<Self> {
+        self.on_sent.is_none().then(|| Self::of(self.bytes.clone()))
+    }
 }
 
 impl Drop for Content {

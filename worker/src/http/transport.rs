@@ -1,10 +1,11 @@
 //! Requests to one origin, over hyper's pool of connections. reqwest's layers above that would add a tenth to a small
 //! page's cost, for redirects and retries that must not be made here.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{error::Error as _, net::SocketAddr, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::future::Either;
+use h2::Reason;
 use http::{
     HeaderMap, HeaderValue, Method, Request,
     header::{CONTENT_LENGTH, PROXY_AUTHORIZATION},
@@ -36,6 +37,8 @@ const MAX_HTTP2_HEADER_BYTES: u32 = 256 << 10;
 const HTTP2_STREAM_WINDOW: u32 = 256 << 10;
 /// Room for many such streams, so that those that wait cannot starve the one that may go on.
 const HTTP2_CONNECTION_WINDOW: u32 = 1 << 30;
+/// Of a request that the server has not looked at. They are not among its `--retries`.
+const MAX_RESENDS: usize = 8;
 
 pub struct Transport {
     client: Client<Connector, Content>,
@@ -94,10 +97,34 @@ impl Transport {
     }
 
     async fn maybe_over_http2(&self, mut request: Request<Content>) -> Result<http::Response<Incoming>, Error> {
-        let mut unanswered = Unanswered(Some(capture_connection(&mut request)));
-        let result = self.client.request(request).await;
-        unanswered.0.take();
-        result
+        let mut resends = 0..MAX_RESENDS;
+        loop {
+            let spare = resends.next().and_then(|_| copy_of(&request));
+            let mut unanswered = Unanswered(Some(capture_connection(&mut request)));
+            let result = self.client.request(request).await;
+            unanswered.0.take();
+            match spare {
+                Some(spare) if result.as_ref().is_err_and(was_turned_away) => request = spare,
+                _ => return result,
+            }
+        }
+    }
+}
+
+fn copy_of(request: &Request<Content>) -> Option<Request<Content>> {
+    let mut copy = Request::new(request.body().to_resend()?);
+    (*copy.method_mut(), *copy.uri_mut()) = (request.method().clone(), request.uri().clone());
+    copy.headers_mut().clone_from(request.headers());
+    Some(copy)
+}
+
+/// RFC 9113 8.7. Servers end a connection after so many requests, and ignore those that were on their way.
+fn was_turned_away(error: &Error) -> bool {
+    let Some(cause) = error.source().and_then(|cause| cause.downcast_ref::<hyper::Error>()) else { return false };
+    match cause.source().and_then(|cause| cause.downcast_ref::<h2::Error>()) {
+        Some(end) if end.is_go_away() => end.is_remote() && end.reason() == Some(Reason::NO_ERROR),
+        Some(reset) => reset.is_remote() && reset.reason() == Some(Reason::REFUSED_STREAM),
+        None => cause.is_canceled() && error.connect_info().is_some_and(Connected::is_negotiated_h2),
     }
 }
 

@@ -9,16 +9,20 @@ use std::{
 };
 
 use h2::Reason;
+use tokio::io::AsyncWriteExt;
 
 use super::{User, tls};
 
 const PAGES: usize = 5;
+const GOAWAY_HEAD: [u8; 9] = [0, 0, 8, 7, 0, 0, 0, 0, 0];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Mishap {
     Reset(Reason),
     /// It answers, and sends GOAWAY.
     Farewell,
+    /// It sends a GOAWAY that leaves the request out.
+    TurnedAway,
     /// The connection stays open, and nothing more comes of it.
     Silence,
 }
@@ -54,6 +58,16 @@ async fn converse(mut socket: tls::Socket, state: Arc<State>) -> Result<(), Box<
                 continue;
             }
             Some(Mishap::Farewell) => connection.graceful_shutdown(),
+            // h2 itself never disowns a stream that it has accepted.
+            Some(Mishap::TurnedAway) => {
+                let (last_stream, no_error) = (respond.stream_id().as_u32() - 2, [0; 4]);
+                drop(connection);
+                let frame = [&GOAWAY_HEAD[..], &last_stream.to_be_bytes()[..], &no_error[..]].concat();
+                socket.write_all(&frame).await?;
+                socket.flush().await?;
+                tokio::io::copy(&mut socket, &mut tokio::io::sink()).await?;
+                return Ok(());
+            }
             Some(Mishap::Silence) => std::future::pending().await,
             None => {}
         }
