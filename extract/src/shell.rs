@@ -31,9 +31,19 @@ const MOUNT_IDS: [&str; 18] = [
 ];
 
 pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
+    letters_of_shell(body, content_type).is_some()
+}
+
+/// A shell with no content at all, beside its menus and a "Loading".
+pub fn is_blank_shell(body: &[u8], content_type: Option<&str>) -> bool {
+    letters_of_shell(body, content_type) == Some(0)
+}
+
+/// `None` if it is no shell.
+fn letters_of_shell(body: &[u8], content_type: Option<&str>) -> Option<usize> {
     let body = xhtml::as_html(body, content_type);
     let page = charset::decode(&body, content_type);
-    let Ok(dom) = Dom::parse(&page) else { return false };
+    let dom = Dom::parse(&page).ok()?;
     let (mut has_script, mut has_empty_mount, mut letters, mut headings) = (false, false, 0, 0);
     // Each mount that is open, with the letters and headings that came before it.
     let (mut mounts, mut edges, mut in_surroundings) = (Vec::new(), dom.root().traverse(), 0usize);
@@ -61,10 +71,10 @@ pub fn is_empty_shell(body: &[u8], content_type: Option<&str>) -> bool {
             }
         }
         if letters > MAX_LETTERS_AROUND_MOUNT {
-            return false;
+            return None;
         }
     }
-    has_script && (has_empty_mount || letters <= MAX_LETTERS)
+    (has_script && (has_empty_mount || letters <= MAX_LETTERS)).then_some(letters)
 }
 
 fn is_placeholder(text: &str) -> bool {

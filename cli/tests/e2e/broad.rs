@@ -57,7 +57,7 @@ fn more_sites_than_descriptors_all_succeed() {
     let mut limited = std::process::Command::new("/bin/sh");
     limited.args(["-c", r#"ulimit -n 128 && exec "$0" "$@""#]).arg(crate::support::binary());
     let crawled = user.spawn(limited, &format!("crawl --seeds list --follow none {NAMES}")).wait();
-    assert_eq!(crawled.records().iter().filter(|record| record["status"] == 200).count(), 600);
+    assert_eq!(crawled.successes(), 600);
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! The report of broken links, and links that lead out of scope.
 
-use serde_json::Value;
-
 use crate::support::{Cluster, Reply, Site, User, sorted};
 
 #[test]

@@ -307,7 +307,7 @@ fn a_page_whose_own_request_fails_is_retried_and_never_a_success_while_empty() {
         "/gets" => app(&load("'/flaky/get'")),
         "/posts" => app(&load("'/flaky/post', { method: 'POST' }")),
         "/empty" => app(&load("'/down?key=hunter'")),
-        "/full" => app(&format!("app.textContent = 'Plenty to read. '.repeat(9); {}", load("'/down?key=hunter'"))),
+        "/full" => app(&format!("app.textContent = 'Little'; {}", load("'/down?key=hunter'"))),
         path if path.starts_with("/flaky") && !asked.lock().unwrap().insert(path.to_owned()) => Reply::text(""),
         _ => Reply::status(503),
     });

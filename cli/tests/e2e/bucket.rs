@@ -62,17 +62,17 @@ fn bodies_go_to_the_bucket_outlast_its_outage_and_come_back() {
     user.ok("delete x");
     assert!(!user.path("disk/pages/kept/x").exists() && !worker.log().contains("hunter"));
 
-    // The next prune finishes one that met an outage.
+    // The next prune finishes one that met an outage. The last run's predecessor stays, to be compared with.
     let site = Living::of([]);
-    for text in ["One", "Two"] {
+    for text in ["One", "Two", "Three"] {
         site.put("/", Reply::html(text));
         user.ok(&format!("crawl {} --name y", site.url("/")));
     }
     let folders = || fs::read_dir(user.path("disk/pages/kept/y")).unwrap().count();
     drop(minio);
     user.run("prune y --keep 1").expect(1, "their bodies stay until the next prune");
-    assert_eq!(folders(), 2);
+    assert_eq!(folders(), 3);
     let _minio = start_minio(&user, &address);
     user.ok("prune y --keep 1");
-    assert_eq!((folders(), &*user.ok(&format!("get y {}", site.url("/"))).stdout), (1, "Two"));
+    assert_eq!((folders(), &*user.ok(&format!("get y {}", site.url("/"))).stdout), (2, "Three"));
 }

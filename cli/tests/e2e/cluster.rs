@@ -1,6 +1,6 @@
 //! A coordinator on PostgreSQL, with workers as processes of their own.
 
-use crate::support::{Cluster, Reply, Site, User, sorted, wait_until};
+use crate::support::{Cluster, Reply, Site, User, wait_until};
 
 #[test]
 fn a_cluster_finds_what_one_process_does_and_every_worker_takes_a_share() {

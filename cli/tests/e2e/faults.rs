@@ -91,7 +91,7 @@ fn a_url_that_kills_workers_fails_alone() {
         }
     }
     let crawled = crawl.wait().expect(0, "crash: 1");
-    assert_eq!(crawled.records().iter().filter(|record| record["status"] == 200).count(), 4);
+    assert_eq!(crawled.successes(), 4);
 }
 
 #[test]
@@ -108,5 +108,5 @@ fn a_site_that_restarts_does_not_cost_its_queue() {
     let crawl = user.start(&format!("crawl 127.0.0.1:{} --retries 2", relay.port));
     wait_until("it is under way", || site.fetched().len() > 30);
     relay.close_until(Instant::now() + Duration::from_secs(5));
-    assert!(crawl.wait().records().iter().filter(|record| record["status"] == 200).count() == 300);
+    assert!(crawl.wait().successes() == 300);
 }

@@ -1,6 +1,6 @@
 //! `trawlnet inspect`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Reply, Site, User, sorted};
 

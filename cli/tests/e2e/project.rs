@@ -13,7 +13,7 @@ fn the_flags_for_watching_are_keys_too() {
     assert!(user.records_in("log").iter().any(|line| line["level"] == "DEBUG"));
     user.run("crawl --project p.toml --log-file -").expect(0, "\"DEBUG\"");
     assert!(!user.path("-").exists());
-    user.ok("inspect --project p.toml");
+    user.ok(&format!("inspect {} --project p.toml", site.url("/")));
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn a_dead_proxy_costs_no_url_in_a_crawl_s_pool_or_a_worker_s() {
         let [for_worker, for_crawl] = if is_the_worker_s { ["--proxy @pool", ""] } else { ["", "--proxy @pool"] };
         let _worker = cluster.user.start_worker(for_worker);
         let crawled = cluster.user.ok(&format!("crawl {} --retries 0 {for_crawl}", site.url("/")));
-        assert_eq!(crawled.records().iter().filter(|record| record["status"] == 200).count(), 30);
+        assert_eq!(crawled.successes(), 30);
         assert!(live.iter().all(|proxy| proxy.targets().len() > 5));
         assert_eq!(live.iter().map(|proxy| proxy.targets().len()).sum::<usize>(), site.hits().len());
     }
@@ -158,7 +158,7 @@ fn a_silent_proxy_costs_no_url_even_beside_dead_sites() {
         let _worker = cluster.user.start_worker(for_worker);
         let crawled =
             cluster.user.ok(&format!("crawl {seeds} {NAMES} --follow none --retries 0 --timeout 1s {for_crawl}"));
-        assert_eq!(crawled.records().iter().filter(|record| record["status"] == 200).count(), 6);
+        assert_eq!(crawled.successes(), 6);
     }
 }
 
@@ -170,7 +170,7 @@ fn a_proxy_that_answers_503_to_everything_costs_no_url() {
         let cluster = Cluster::start(0);
         let _worker = cluster.user.start_worker(for_worker);
         let crawled = cluster.user.ok(&format!("crawl {} --retries 0 {for_crawl}", site.url("/")));
-        assert_eq!(crawled.records().iter().filter(|record| record["status"] == 200).count(), 20);
+        assert_eq!(crawled.successes(), 20);
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Cluster, Reply, Site, User, gzip};
 

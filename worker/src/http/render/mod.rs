@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use trawlnet_browser::{RenderError, Rendered, Visit};
-use trawlnet_extract::is_empty_shell;
+use trawlnet_extract::is_blank_shell;
 use trawlnet_proto::{Answer, Failure, FailureKind, Rendering};
 use trawlnet_shared::cookies::{Cookie, CookieDomain, CookieExpiration};
 use url::{Position, Url};
@@ -77,7 +77,7 @@ impl Tools {
             (with_base(html, &url, &page.url).into(), returned, screenshot.unwrap_or_default());
         let if_empty = network.excuse_for("the page stayed empty").filter(|_| answer.version().refresh.is_none());
         let read = move |reader: &PageReader| match if_empty {
-            Some(failure) if is_empty_shell(&page.body, Some(HTML)) => Err(failure),
+            Some(failure) if is_blank_shell(&page.body, Some(HTML)) => Err(failure),
             _ => reader.read_whole(answer, page),
         };
         self.reader.on_a_core(read).await
