@@ -23,6 +23,7 @@ pub fn in_words(limit: &Limit, run: &Run) -> String {
         LimitKind::NoWorkers => "too few workers: none is at work; `trawlnet worker` starts one".into(),
         LimitKind::NoBrowser => "too few workers: none has a browser".into(),
         LimitKind::Database => "the database, which takes results no faster; more workers would not help".into(),
+        LimitKind::Sites if limit.domain_count > 0 => format!("slow answers from {}", domains()),
         LimitKind::Sites => "the sites' answers: every URL that is known so far is being fetched".into(),
         LimitKind::Client if run.tally().seeding_closed => "the program that reads it, which may add more URLs".into(),
         LimitKind::Client => "the rest of its seeds, which have not been sent yet".into(),
@@ -45,12 +46,16 @@ pub fn pace(domain: &DomainPace) -> String {
     let at_once = format!("{} at a time", counted(domain.slots.into(), "request"));
     match domain {
         DomainPace { held_for_ms: 1.., is_unreachable: true, .. } => format!("unreachable, next try in {held}"),
-        DomainPace { held_for_ms: 1.., .. } => format!("paused for {held} at its wish"),
+        DomainPace { held_for_ms: 1.., fails_with: Some(failure), .. } => {
+            format!("failing: {failure}, next try in {held}")
+        }
         DomainPace { fails_with: Some(failure), .. } => format!("failing: {failure}"),
+        DomainPace { held_for_ms: 1.., .. } => format!("paused for {held} at its wish"),
         DomainPace { silent_for_ms: silence @ 1.., .. } => {
             format!("no request has ended for {}", roughly(*silence as f64 / 1000.0))
         }
         DomainPace { is_crawl_delay: true, .. } => format!("Crawl-delay of {delay}"),
+        DomainPace { delay_us: 1.., is_another_crawl_s: true, .. } => format!("another crawl's delay of {delay}"),
         DomainPace { delay_us: 1.., .. } => format!("one request each {delay}"),
         DomainPace { is_recovering: true, .. } => format!("{at_once} since a pause"),
         _ => at_once,
@@ -76,11 +81,8 @@ pub fn time_left(run: &Run) -> Option<(&'static str, f64)> {
         (false, true) => "at most",
         _ => "about",
     };
-    // Under a page limit, that domain's URLs may never be reached.
-    let needs_all = remaining(run) == tally.queued && frontier.max_pages_per_domain.is_none();
-    let slowest = if needs_all { tally.slowest_domain_seconds } else { 0.0 };
     let by_rate = (tally.per_second > 0.0 && !is_held && remaining(run) > 0)
-        .then(|| (bound, (remaining(run) as f32 / tally.per_second).max(slowest).into()));
+        .then(|| (bound, (remaining(run) as f32 / tally.per_second).max(tally.slowest_domain_seconds).into()));
     let by_clock =
         run.spec().pace().max_time_ms.map(|most| ("at most", most.saturating_sub(tally.active_ms) as f64 / 1000.0));
     by_rate.into_iter().chain(by_clock).min_by(|one, other| one.1.total_cmp(&other.1))

@@ -9,7 +9,8 @@ use crate::{client::Client, error::Result, limit, summary};
 pub struct Standing {
     pub run: Run,
     pub state: String,
-    workers: u32,
+    /// `None` if another process leads, since only that one knows.
+    workers: Option<u32>,
 }
 
 pub async fn crawls_of(client: &Client, request: StatusRequest) -> Result<Vec<Standing>> {
@@ -18,7 +19,8 @@ pub async fn crawls_of(client: &Client, request: StatusRequest) -> Result<Vec<St
         RunState::Running if !reply.is_led => "interrupted".into(),
         state => state.name(),
     };
-    Ok(reply.runs.iter().map(|run| Standing { state: state(run), run: run.clone(), workers: reply.workers }).collect())
+    let workers = (reply.is_through_leader || !reply.is_led).then_some(reply.workers);
+    Ok(reply.runs.iter().map(|run| Standing { state: state(run), run: run.clone(), workers }).collect())
 }
 
 impl Standing {

@@ -13,7 +13,7 @@ use crate::{
 /// SQLite writes out every page that a commit touches, and seeds land all over their tables. So its batches grow with
 /// the list, which keeps the writing in proportion.
 const SEEDS_SO_FAR_PER_BATCH: u64 = 6;
-const MAX_BATCH_SEEDS: u64 = 500_000;
+const MAX_BATCH_SEEDS: u64 = 250_000;
 
 pub struct Submission {
     request: StartRequest,

@@ -40,7 +40,7 @@ pub fn explain(run: &Run, url: &str, with_bodies: bool, store: &mut Store) -> Re
     if found.waiting.is_some() || found.skip.as_ref().is_some_and(|skip| skip.reason == Skip::ROBOTS) {
         found.robots_line =
             robots_file(run, &url, store)?.and_then(|file| robots::forbidding_text(&file, Parts::of(&url).target));
-    } else if found.record.is_none() && found.skip.is_none() && found.waiting.is_none() {
+    } else if found.record.is_none() && found.skip.is_none() {
         let is_latest = store.latest_run(&run.name)?.is_some_and(|latest| latest.id == run.id);
         found.is_held = is_latest && run.tally().held > 0 && store.has_seen(run.id, &key)?;
         let refusal = Boundary::new(run.spec(), store.roots(run.id)?).judge(&url).err();

@@ -237,18 +237,18 @@ def test_status_names_the_limit(site, command, flags, limit, words):
 @pytest.mark.parametrize(
     ("answer", "timeout", "words"),
     [
-        (lambda: 1 / 0, "30s", "(failing: "),
-        (lambda: time.sleep(60), "1s", "(failing: timeout)"),
-        (lambda: time.sleep(60), "50s", "(no request has ended for "),
+        (lambda: 1 / 0, "30s", "trouble with 127.0.0.1 (failing: "),
+        (lambda: time.sleep(60), "1s", "trouble with 127.0.0.1 (failing: timeout)"),
+        (lambda: time.sleep(60), "50s", "slow answers from 127.0.0.1 (no request has ended for "),
     ],
 )
 def test_a_site_in_trouble_is_not_taken_for_politeness(site, start, command, answer, timeout, words):
     pages = shop_of(50)
     broken = site(lambda path: answer() if path[1:].isdigit() else pages(path))
     start("crawl", broken.url, "--name=a", "--delay=200ms", f"--timeout={timeout}", "--log-level=info", until="loading")
-    eventually(lambda: f"limited by trouble with 127.0.0.1 {words}" in command("status", "a"))
+    eventually(lambda: f"limited by {words}" in command("status", "a"))
     status = json.loads(command("status", "a", "--json"))
-    assert (status["limit"], status["retried"] > 0) == ("retries", "failing" in words)
+    assert (status["limit"], status["retried"] > 0) == (("retries", True) if "failing" in words else ("sites", False))
 
 
 def test_the_time_left_is_that_of_the_slowest_domain(site, start, command):
@@ -268,6 +268,18 @@ def test_the_time_left_is_that_of_the_slowest_domain(site, start, command):
         eventually(is_right)
         crawl.kill()
         crawl.wait()
+
+
+def test_the_time_left_is_not_that_of_a_fast_start_under_a_page_limit(site, start, command):
+    fast, slow = site(lambda path: "<p>"), site(lambda path: ("text/plain", "User-agent: *\nCrawl-delay: 5"))
+    seeds = [f"{fast.url}/{n}" for n in range(300)] + [
+        f"http://slow.test:{slow.server.server_port}/{n}" for n in range(20)
+    ]
+    flags = ["--follow=none", "--resolve=slow.test=127.0.0.1", "--delay=0", "--max-pages=315", "--log-level=info"]
+    start("crawl", *seeds, "--name=a", *flags, until="loading")
+    eventually(lambda: json.loads(command("status", "a", "--json"))["records"] > 300)
+    status = json.loads(command("status", "a", "--json"))
+    assert 0.8 < status["seconds_left"] / (5 * (315 - status["records"])) < 1.3
 
 
 def test_slow_answers_are_not_taken_for_the_delay(site, start, command):
@@ -350,6 +362,7 @@ def test_opentelemetry_s_variables_are_obeyed(site, tmp_path, variables, paths):
     environment = {name: value.format(collector.url) for name, value in variables.items()}
     subprocess.run([os.environ["TRAWLNET"], "crawl", slow.url], cwd=tmp_path, env=environment, check=True)
     assert set(collector.fetched()) == paths
+    subprocess.run([os.environ["TRAWLNET"], "status"], cwd=tmp_path, env=dict.fromkeys(variables, "x://"), check=True)
 
 
 def test_a_collector_that_never_answers_holds_up_nothing(site, command):

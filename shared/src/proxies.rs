@@ -75,7 +75,7 @@ impl Sign {
     pub fn of(status: Result<u32, &Failure>) -> Self {
         match status {
             Err(failure) if failure.kind() == FailureKind::Proxy => Self::Dead,
-            Err(failure) if failure.is_of_the_network() && !failure.is_final => Self::Failed,
+            Err(failure) if failure.is_of_the_network() && !failure.is_final && !failure.was_answered => Self::Failed,
             Ok(502..=504) => Self::Failed,
             _ => Self::Carried,
         }

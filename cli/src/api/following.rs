@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
+use trawlnet_coordinator::Service;
 use trawlnet_export::Objects;
 use trawlnet_proto::{FinishRequest, ReadRecordsReply, ReadSkipsRequest, Record, Run, RunState};
 
@@ -85,7 +86,9 @@ async fn read(handle: &Handle, run: &Run, mut claim: Claim, reader: Reader, even
         records.steer_when_dry(run.tally().is_steered && told.max(run.tally().done_with) < records.done_with());
     };
     if let Some(cause) = summary::why_stopped(&run) {
-        return Err(Error::Paused(format!("{} is {cause}; the same command resumes it", run.name)));
+        let is_kept = !client.service().is_some_and(Service::is_temporary);
+        let way_on = if is_kept { "the same command resumes it" } else { "with `db`, it could be resumed" };
+        return Err(Error::Paused(format!("{} is {cause}; {way_on}", run.name)));
     } else if run.state() == RunState::Cancelled {
         let by_another = Error::Cancelled(format!("run {} of {} was cancelled", run.number, run.name));
         return if handle.has_cancelled() { Ok(Summary::of(run, workers)) } else { Err(by_another) };

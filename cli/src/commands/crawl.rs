@@ -50,7 +50,8 @@ impl Crawl {
     pub async fn run(self) -> Result<()> {
         let Some(address) = self.dashboard else { return crawl(self.flags, None).await };
         if let Some(url) = self.flags.place.coordinator() {
-            return Err(Error::Usage(format!("a cluster needs no --dashboard; open {url} in a browser")));
+            say(format_args!("A cluster needs no --dashboard; open {url} in a browser."));
+            return crawl(self.flags, None).await;
         }
         let is_address = |url: &String| url.parse::<SocketAddr>().is_ok() || url.parse::<u16>().is_ok();
         if self.flags.urls.iter().any(is_address) && address == DASHBOARD {

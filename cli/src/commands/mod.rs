@@ -70,7 +70,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<()> {
         Command::Crawl(command) => command.log.start(None),
         Command::Coordinator(command) => command.log.start(Some("coordinator")),
         Command::Worker(command) => command.log.start(Some("worker")),
-        _ => LogOptions::default().start(None),
+        _ => LogOptions::plain().start(None),
     }?;
     let (given, project) = whole?;
     arguments::warn_of_doubtful_times(&given);

@@ -48,6 +48,11 @@ enum Format {
 }
 
 impl LogOptions {
+    /// For a command that has none of these flags, and traces nothing whatever the variables say.
+    pub fn plain() -> Self {
+        Self { otlp: Some(String::new()), ..Self::default() }
+    }
+
     /// A `server` logs what it does, with the time. Other commands only warn, unless they are asked for a log.
     pub fn start(&self, server: Option<&str>) -> Result<Option<Traces>> {
         let (is_json, is_filed) = (self.log_format == Format::Json, self.file().is_some());

@@ -303,10 +303,11 @@ fn a_page_whose_own_request_fails_is_retried_and_never_a_success_while_empty() {
     };
     let asked = Mutex::new(HashSet::new());
     let site = Site::serve(move |hit| match hit.path.as_str() {
-        "/" => Reply::links(["/gets", "/posts", "/empty", "/full"]),
+        "/" => Reply::links(["/gets", "/posts", "/empty", "/full", "/menu"]),
         "/gets" => app(&load("'/flaky/get'")),
         "/posts" => app(&load("'/flaky/post', { method: 'POST' }")),
         "/empty" => app(&load("'/down?key=hunter'")),
+        "/menu" => app(&format!("app.innerHTML = '<nav><a href=/full>Full</a></nav>'; {}", load("'/down'"))),
         "/full" => app(&format!("app.textContent = 'Little'; {}", load("'/down?key=hunter'"))),
         path if path.starts_with("/flaky") && !asked.lock().unwrap().insert(path.to_owned()) => Reply::text(""),
         _ => Reply::status(503),
@@ -322,7 +323,7 @@ fn a_page_whose_own_request_fails_is_retried_and_never_a_success_while_empty() {
     let error =
         format!("protocol: the page stayed empty, without 127.0.0.1:{}/down: 503 Service Unavailable", site.port);
     assert_eq!(record("/empty")["error"], error);
-    assert!(record("/full")["status"] == 200 && record("/full")["error"].is_null());
+    assert_eq!(["/full", "/menu"].map(|path| record(path)["status"].clone()), [200; 2]);
     assert!(crawled.stderr.contains("/down: 503") && !crawled.stderr.contains("hunter"), "{}", crawled.stderr);
 }
 

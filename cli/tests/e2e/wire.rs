@@ -8,7 +8,7 @@ use flate2::{
 };
 use h2::Reason;
 
-use crate::support::{Mishap, Reply, Site, User, crawl_over_http2, gzip};
+use crate::support::{Mishap, Proxy, Reply, Site, User, crawl_over_http2, gzip, try_over_http2};
 
 const PAGE: &[u8] = b"<title>Coded</title>";
 
@@ -78,6 +78,13 @@ fn a_request_that_an_http_2_server_turns_away_is_resent_uncharged_unless_it_is_p
         crawl_over_http2(Some(mishap), "--retries 0");
     }
     crawl_over_http2(Some(Mishap::TurnedAway), "--delay 10ms");
+    let (refused, proxy) = (Some(Mishap::Reset(Reason::REFUSED_STREAM)), Proxy::start(false));
+    for environment in [vec![], vec![("HTTPS_PROXY", format!("127.0.0.1:{}", proxy.port))]] {
+        let mut user = User::new();
+        user.environment = environment;
+        let (crawled, _) = try_over_http2(&user, refused, "--delay 10ms --retries 0");
+        assert_eq!((crawled.records().len(), crawled.successes()), (3, 2));
+    }
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Term {
         }
         let seconds = (now - std::mem::replace(&mut self.pulse.last, now)).as_secs_f32();
         self.runs.values_mut().for_each(|live| live.heads.advance_rates(seconds));
-        let surveys = self.scheduler.survey(seconds, now, |run, domain| self.runs[&run].heads.backlog(domain));
+        let surveys = self.scheduler.survey(seconds, now, |run, domain| self.runs[&run].backlog(domain));
         let store_time = std::mem::take(&mut self.pulse.store_time);
         let mut activity = self.office.activity();
         activity.renewed = Some(now);

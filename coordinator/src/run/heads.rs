@@ -116,7 +116,7 @@ impl Heads {
     }
 
     pub fn backlog(&self, domain: DomainKey) -> Backlog {
-        let of_head = |head: &Head| Backlog { urls: head.queued, per_second: head.leaving.per_second };
+        let of_head = |head: &Head| Backlog { urls: head.queued, per_second: head.leaving.per_second, spare: 0 };
         self.heads.get(&domain).map(of_head).unwrap_or_default()
     }
 
@@ -158,7 +158,9 @@ impl Heads {
     fn count_one(&mut self, store: &mut Store, now: Instant) -> Result<()> {
         if now >= self.counted_at + COUNT_EVERY {
             self.counted_at = now;
-            if let Some((&domain, head)) = self.heads.iter_mut().find(|(_, head)| head.has_more && !head.is_counted) {
+            if let Some((&domain, head)) =
+                self.heads.iter_mut().find(|(_, head)| head.has_more && (!head.is_counted || head.queued == 0))
+            {
                 (head.queued, head.is_counted) = (store.count_queued(self.run, domain, MAX_COUNTED)?, true);
             }
         }

@@ -21,12 +21,12 @@ use std::{
 
 use prost::Message;
 use trawlnet_proto::{Cookie, Failure, FailureKind, Run, RunState};
-use trawlnet_shared::{robots, scope::Reason, urls::Parts};
+use trawlnet_shared::{identity::DomainKey, robots, scope::Reason, urls::Parts};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     frontier::{Frontier, SitemapEnd},
-    scheduler::{Errand, RobotsRequest, Scheduler, Ticket},
+    scheduler::{Backlog, Errand, RobotsRequest, Scheduler, Ticket},
     store::{Queued, Result, RunId, Store},
 };
 use budgets::Budgets;
@@ -108,6 +108,13 @@ impl LiveRun {
 
     pub fn run(&self) -> &Run {
         &self.frontier.run
+    }
+
+    /// A budget may end a domain at any URL, so then none counts that it has not let through.
+    pub fn backlog(&self, domain: DomainKey) -> Backlog {
+        let spare = self.frontier.pages_left().map_or(0, |left| self.run().tally().queued.saturating_sub(left));
+        let has_budget = self.run().spec().frontier().max_pages_per_domain.is_some();
+        Backlog { spare, ..if has_budget { Backlog::default() } else { self.heads.backlog(domain) } }
     }
 
     fn id(&self) -> RunId {

@@ -24,6 +24,8 @@ pub struct Survey {
 pub struct Backlog {
     pub urls: u64,
     pub per_second: f32,
+    /// So many of the run's URLs may never be fetched, under its page limit.
+    pub spare: u64,
 }
 
 #[derive(Default)]
@@ -33,7 +35,8 @@ struct Census {
     polite: Ranking,
     failing: Ranking,
     short_of_workers: u64,
-    /// Domains with URLs in hand, and those of them whose requests are failing or hanging.
+    silent: Ranking,
+    /// Domains with URLs in hand, and those of them whose requests are failing.
     active: u64,
     troubled: u64,
     slowest_domain_seconds: f32,
@@ -74,7 +77,8 @@ impl Scheduler {
                 let backlog = backlog_of(lane.run, key);
                 // By order of magnitude, so that the names do not change places each second.
                 let size = backlog.urls.max(in_hand).checked_ilog2().unwrap_or_default().into();
-                let is_troubled = !is_held && (domain.health.is_failing() || domain.silence(now).is_some());
+                let is_troubled = domain.health.is_failing();
+                let is_silent = !is_held && domain.silence(now).is_some();
                 census.active += u64::from(in_hand > 0);
                 if is_held && domain.backoffs > 0 || in_hand == 0 {
                     census.failing.enter(size, key);
@@ -83,16 +87,18 @@ impl Scheduler {
                 } else if is_troubled {
                     census.troubled += 1;
                     census.failing.enter(size, key);
+                } else if is_silent {
+                    census.silent.enter(size, key);
                 } else if is_held || in_hand > domain.slots().into() || domain.is_paced_by_delay(domain.slots(), now) {
                     census.polite.enter(size, key);
                 }
-                let needs = domain.seconds_for(backlog, lane.slots(&self.runs[&lane.run]), now);
+                let needs = domain.seconds_for(backlog, in_hand, lane.slots(&self.runs[&lane.run]), now);
                 census.slowest_domain_seconds = census.slowest_domain_seconds.max(needs);
                 if domain.outcomes.per_second > 0.0 && !lane.is_cache {
                     census.busiest.enter((domain.outcomes.per_second * 1000.0) as u64, key);
                 }
                 if is_held
-                    || is_troubled && !lane.is_cache
+                    || (is_troubled || is_silent) && !lane.is_cache
                     || domain.has_crawl_delay(lane)
                     || domain.is_recovering(lane, &self.runs)
                 {
@@ -116,8 +122,11 @@ impl Scheduler {
             (LimitKind::Rate, &none)
         } else if census.short_of_workers >= census.polite.count.max(1) {
             (LimitKind::Workers, &none)
-        } else if 2 * census.troubled > census.active {
-            (LimitKind::Retries, &census.failing)
+        } else if 2 * (census.troubled + census.silent.count) > census.active {
+            match census.troubled >= census.silent.count {
+                true => (LimitKind::Retries, &census.failing),
+                false => (LimitKind::Sites, &census.silent),
+            }
         } else if census.polite.count > 0 {
             (LimitKind::Politeness, &census.polite)
         } else if census.failing.count > 0 && share.granted == 0 {
@@ -143,6 +152,7 @@ impl Scheduler {
             per_second: domain.outcomes.per_second,
             delay_us: if shows_delay { domain.delay.as_micros() as u64 } else { 0 },
             is_crawl_delay: domain.has_crawl_delay(lane),
+            is_another_crawl_s: domain.delay > lane.delay(&self.runs[&run]),
             slots,
             is_recovering: domain.is_recovering(lane, &self.runs),
             held_for_ms: domain.hold.map_or(0, |until| until.saturating_duration_since(now).as_millis() as u64),
@@ -159,11 +169,17 @@ impl Scheduler {
 }
 
 impl Domain {
-    /// At the pace that it may go at, or has gone at if that is faster: a skipped or cached URL makes no request.
-    fn seconds_for(&self, backlog: Backlog, slots: u32, now: Instant) -> f32 {
+    /// URLs in hand each need a request. Others may be skipped or cached, as a fast recent pace would show.
+    fn seconds_for(&self, backlog: Backlog, in_hand: u64, slots: u32, now: Instant) -> f32 {
+        let needed = |urls: u64| urls.saturating_sub(backlog.spare) as f32;
         let each = self.delay.max(self.latency.unwrap_or_default() / slots.max(1)).as_secs_f32();
+        let for_all = needed(backlog.urls) * each.min(backlog.per_second.recip());
         let held = self.hold.map_or(0.0, |until| until.saturating_duration_since(now).as_secs_f32());
-        held + backlog.urls as f32 * each.min(backlog.per_second.recip())
+        if needed(in_hand.max(backlog.urls)) > 0.0 {
+            held + for_all.max(needed(in_hand) * self.delay.as_secs_f32())
+        } else {
+            0.0
+        }
     }
 
     fn has_crawl_delay(&self, lane: &Lane) -> bool {

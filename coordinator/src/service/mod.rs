@@ -61,6 +61,10 @@ impl Service {
         self.database.is_sqlite()
     }
 
+    pub fn is_temporary(&self) -> bool {
+        self.database.is_temporary()
+    }
+
     pub fn is_leading(&self) -> bool {
         self.engine.as_ref().is_some_and(|engine| engine.sessions.is_leading())
     }
@@ -161,7 +165,7 @@ impl Control for Service {
         let run = self.ask_engine(|reply| Event::Start(request.into(), reply)).await?;
         let id = run.get_ref().id;
         self.read(move |store| Ok(memory::prepare(id, unix_ms(), store)?)).await?;
-        if !self.database.is_temporary() {
+        if !self.is_temporary() {
             self.refresh_views().await;
         }
         Ok(run)

@@ -51,7 +51,9 @@ pub enum StoreError {
     Foreign,
     #[error("it holds no crawls")]
     Empty,
-    #[error("a crawl or a coordinator is already running on it")]
+    #[error(
+        "a crawl or a coordinator is already running on it; to run crawls side by side, give each the same --coordinator"
+    )]
     InUse,
     #[error(
         "an earlier release of trawlnet is running on it; use that one, or stop it so that this one can migrate it"

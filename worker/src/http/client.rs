@@ -50,6 +50,7 @@ pub struct Client {
     /// Names that local DNS was silent on, and when, so that not every request waits for it again.
     unanswered: Mutex<LruCache<String, Instant>>,
     tls: Arc<rustls::ClientConfig>,
+    has_own_roots: bool,
     default_headers: Arc<HeaderMap>,
     pub timeout: Duration,
     pub may_retry: bool,
@@ -70,6 +71,7 @@ impl Client {
             answering: Mutex::default(),
             unanswered: LruCache::new(UNANSWERED_NAMES).into(),
             tls: tls_config(access)?.into(),
+            has_own_roots: !access.ca_certificates.is_empty(),
             default_headers: HeaderMap::from_iter(defaults).into(),
             timeout: Duration::from_millis(spec.pace().timeout_ms),
             may_retry: spec.pace().retries > 0,
@@ -130,6 +132,7 @@ impl Client {
             resolver: GuardedResolver { names: self.names.clone(), proxy: via.and_then(Url::host_str).map(Into::into) },
             tls: self.tls.clone(),
             proxy: via.map(proxy::parts).transpose()?,
+            blames_proxy_for_tls: !self.proxies.is_empty() || !self.has_own_roots,
             tunnel_headers: via.map(|_| (USER_AGENT, self.default_headers[USER_AGENT].clone())).into_iter().collect(),
             // Just within the whole timeout, to tell a site that was never reached from a slow one.
             timeout: self.timeout.mul_f32(0.95),

@@ -29,6 +29,8 @@ pub struct Route {
     pub resolver: GuardedResolver,
     pub tls: Arc<ClientConfig>,
     pub proxy: Option<Intercept>,
+    /// Not if a worker's proxy is checked against one crawl's roots, since all crawls would then lose it.
+    pub blames_proxy_for_tls: bool,
     /// What a request for a tunnel carries.
     pub tunnel_headers: HeaderMap,
     pub timeout: Duration,
@@ -88,7 +90,7 @@ impl Route {
         http1_only.alpn_protocols.clear();
         let to_proxy = HttpsConnector::from((tcp, http1_only));
         if !is_secure {
-            let stream = to_proxy.oneshot(proxy.uri().clone()).await.map_err(|error| blame_for_tls(proxy, error))?;
+            let stream = to_proxy.oneshot(proxy.uri().clone()).await.map_err(|error| self.blame(error))?;
             let forwarder: Box<dyn Forwarder> = Box::new(stream);
             return Ok(Box::new(forwarder));
         }
@@ -96,15 +98,16 @@ impl Route {
         if let Some(login) = proxy.basic_auth() {
             tunnel = tunnel.with_auth(login.clone());
         }
-        Ok(Box::new(tunnel.oneshot(site).await.map_err(|error| blame_for_tls(proxy, error.into()))?))
+        Ok(Box::new(tunnel.oneshot(site).await.map_err(|error| self.blame(error.into()))?))
     }
-}
 
-/// Further up, a fault in the proxy's TLS could not be told from one in the site's.
-fn blame_for_tls(proxy: &Intercept, error: BoxError) -> BoxError {
-    let failure = failure::classify(&*error, true);
-    let Some(address) = proxy.uri().authority().filter(|_| failure.kind() == FailureKind::Tls) else { return error };
-    Failure::new(FailureKind::Proxy, format!("{address} fails at TLS: {}", failure.message)).into()
+    /// Further up, a fault in the proxy's TLS could not be told from one in the site's.
+    fn blame(&self, error: BoxError) -> BoxError {
+        let failure = failure::classify(&*error, true);
+        let proxy = self.proxy.as_ref().filter(|_| self.blames_proxy_for_tls && failure.kind() == FailureKind::Tls);
+        let Some(address) = proxy.and_then(|proxy| proxy.uri().authority()) else { return error };
+        Failure::new(FailureKind::Proxy, format!("{address} fails at TLS: {}", failure.message)).into()
+    }
 }
 
 pub trait Stream: Read + Write + Connection + Send + Unpin {}

@@ -15,22 +15,28 @@ pub type Callback = Box<dyn FnOnce() + Send + Sync>;
 pub struct Content {
     bytes: Bytes,
     on_sent: Option<Callback>,
+    is_paced: bool,
 }
 
 impl Content {
     pub fn of(bytes: Bytes) -> Self {
-        Self { bytes, on_sent: None }
+        Self { bytes, on_sent: None, is_paced: false }
     }
 
     /// hyper has no hook for the write, but it drops an empty body as it encodes the request's head, and writes that
     /// head before its task yields. So the callback runs in a task of its own, which tokio runs next.
     pub fn empty(on_sent: Option<Callback>) -> Self {
-        Self { bytes: Bytes::new(), on_sent }
+        Self { bytes: Bytes::new(), on_sent, is_paced: false }
     }
 
-    /// `None` if the pacer counts from its write, since a second one could then come too close to the next request.
+    pub fn paced_if(mut self, is_paced: bool) -> Self {
+        self.is_paced = is_paced;
+        self
+    }
+
+    /// `None` under a delay, which a second write would break.
     pub fn to_resend(&self) -> Option<Self> {
-        self.on_sent.is_none().then(|| Self::of(self.bytes.clone()))
+        (!self.is_paced).then(|| Self::of(self.bytes.clone()))
     }
 }
 

@@ -128,6 +128,7 @@ struct Job {
     jar: Option<Jar>,
     /// The request as steps have left it.
     wanted: Option<Box<trawlnet_steps::Request>>,
+    is_paced: bool,
     on_sent: Option<Callback>,
     fetched: Fetched,
 }
@@ -176,6 +177,7 @@ impl Fetcher {
                 cookies,
                 jar,
                 wanted: None,
+                is_paced: on_sent.is_some(),
                 on_sent,
                 fetched: Fetched { outcome, is_robots, ..Fetched::default() },
             };
@@ -248,7 +250,8 @@ impl Tools {
             // The pacer then counts from the task's end.
             Some(content) => Content::of(content),
             None => Content::empty(job.on_sent.take()),
-        };
+        }
+        .paced_if(job.is_paced);
         let response = timeout_at(began + self.client.timeout, client.send(url, request)).await;
         let response = response.map_err(|_| failure::timed_out(self.client.timeout))??;
         self.machine.network.answered(response.remote_address());

@@ -51,7 +51,7 @@ impl Tools {
                 }
             }
             Err(failure) if proxy::is_refused_login(failure) => return Err(proxy::refuses_login(proxy)),
-            Err(failure) if failure.is_of_the_network() => {
+            Err(failure) if failure.is_of_the_network() && !failure.was_answered => {
                 proxy::test(proxy, &self.client.names).await?;
                 let is_untried = failure.kind() == FailureKind::Timeout && !self.client.answering().contains(proxy);
                 if is_untried

@@ -1,13 +1,21 @@
 //! Requests to one origin, over hyper's pool of connections. reqwest's layers above that would add a tenth to a small
 //! page's cost, for redirects and retries that must not be made here.
 
-use std::{error::Error as _, net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    error::Error as _,
+    net::SocketAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
 
 use bytes::Bytes;
 use futures_util::future::Either;
 use h2::Reason;
 use http::{
-    HeaderMap, HeaderValue, Method, Request,
+    HeaderMap, HeaderValue, Method, Request, Version,
     header::{CONTENT_LENGTH, PROXY_AUTHORIZATION},
     response::Parts,
     uri::InvalidUri,
@@ -45,6 +53,9 @@ pub struct Transport {
     default_headers: Arc<HeaderMap>,
     /// For the requests that go to the proxy itself, and not through a tunnel.
     proxy_login: Option<HeaderValue>,
+    timeout: Duration,
+    /// As of the last answer. It spares most origins what HTTP/2 needs.
+    is_http1: AtomicBool,
 }
 
 pub struct Response {
@@ -56,6 +67,7 @@ pub struct Response {
 impl Transport {
     pub fn new(route: Route, default_headers: Arc<HeaderMap>) -> Self {
         let proxy_login = route.proxy.as_ref().and_then(|proxy| proxy.basic_auth()).cloned();
+        let timeout = route.timeout;
         let client = Client::builder(TokioExecutor::new())
             .timer(TokioTimer::new())
             .pool_timer(TokioTimer::new())
@@ -68,7 +80,7 @@ impl Transport {
             .http2_initial_stream_window_size(HTTP2_STREAM_WINDOW)
             .http2_initial_connection_window_size(HTTP2_CONNECTION_WINDOW)
             .build(Connector(route.into()));
-        Self { client, default_headers, proxy_login }
+        Self { client, default_headers, proxy_login, timeout, is_http1: false.into() }
     }
 
     /// The URL takes the place of the request's own.
@@ -85,22 +97,23 @@ impl Transport {
         let sent = url.as_str().parse().map(|uri| {
             *request.uri_mut() = uri;
             match url.scheme() {
-                "https" => Either::Left(Box::pin(self.maybe_over_http2(request))),
+                "https" if !self.is_http1.load(Relaxed) => Either::Left(Box::pin(self.maybe_over_http2(request))),
                 _ => Either::Right(self.client.request(request)),
             }
         });
         async {
             let sent = sent.map_err(|error: InvalidUri| Failure::new(FailureKind::InvalidUrl, error.to_string()))?;
             let (head, body) = sent.await.map_err(|error| failure::classify(&error, error.is_connect()))?.into_parts();
+            self.is_http1.store(head.version < Version::HTTP_2, Relaxed);
             Ok(Response { url, head, body })
         }
     }
 
     async fn maybe_over_http2(&self, mut request: Request<Content>) -> Result<http::Response<Incoming>, Error> {
-        let mut resends = 0..MAX_RESENDS;
+        let (mut resends, began) = (0..MAX_RESENDS, Instant::now());
         loop {
             let spare = resends.next().and_then(|_| copy_of(&request));
-            let mut unanswered = Unanswered(Some(capture_connection(&mut request)));
+            let mut unanswered = Unanswered(Some(capture_connection(&mut request)), began + self.timeout);
             let result = self.client.request(request).await;
             unanswered.0.take();
             match spare {
@@ -128,13 +141,13 @@ fn was_turned_away(error: &Error) -> bool {
     }
 }
 
-/// Takes a connection out of the pool when a request on it is given up, and lets its other requests finish. Or one
+/// Takes a connection out of the pool when a request on it is given up after that time, and lets its other requests finish. Or one
 /// that has hung would get every retry, since HTTP/2 outlives a timeout and a proxy keeps TCP from noticing.
-struct Unanswered(Option<CaptureConnection>);
+struct Unanswered(Option<CaptureConnection>, Instant);
 
 impl Drop for Unanswered {
     fn drop(&mut self) {
-        if let Some(connection) = &self.0 {
+        if let Some(connection) = self.0.as_ref().filter(|_| Instant::now() >= self.1) {
             connection.connection_metadata().iter().for_each(Connected::poison);
         }
     }

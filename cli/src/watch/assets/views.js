@@ -10,7 +10,8 @@ const pill = (text, tone) => h(`span.pill.${tone}`, {}, text);
 const or = (rows, nothing) => (rows.length ? rows : h("p.dim", {}, nothing));
 const sentence = text => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
-function showAll({ version, crawls, workers, crawl }) {
+function showAll({ version, is_leading, crawls, workers, crawl }) {
+  const ifKnown = nothing => (is_leading ? nothing : "Only the leader knows");
   show("version", version);
   show("crawls", crawls.map(each => entry(each, each.name === crawl?.name)));
   if (!crawl) return;
@@ -23,9 +24,9 @@ function showAll({ version, crawls, workers, crawl }) {
   show("errors", or(tally(crawl.errors, () => "bad"), "None"));
   show("skips", or(tally(crawl.skips, () => "dim"), "None"));
   const fastest = crawl.busiest[0]?.per_second;
-  show("busiest", or(crawl.busiest.map(each => line(each.domain, bar(each.per_second / fastest), `${rate(each.per_second)}/s`)), "None at work"));
-  show("throttled", or(crawl.throttled.map(each => h("div.pair", {}, name(each.domain), h("span.dim", {}, each.pace))), "No site has asked for a slower pace"));
-  show("workers", or(workers.map(worker), "None connected"));
+  show("busiest", or(crawl.busiest.map(each => line(each.domain, bar(each.per_second / fastest), `${rate(each.per_second)}/s`)), ifKnown("None at work")));
+  show("throttled", or(crawl.throttled.map(each => h("div.pair", {}, name(each.domain), h("span.dim", {}, each.pace))), ifKnown("No site has asked for a slower pace")));
+  show("workers", or(workers.map(worker), ifKnown("None connected")));
   show("pages", or(crawl.pages.map(page), "None yet"));
 }
 

@@ -11,7 +11,7 @@ use std::{
 use h2::Reason;
 use tokio::io::AsyncWriteExt;
 
-use super::{User, tls};
+use super::{User, tls, user::Ended};
 
 const PAGES: usize = 5;
 const GOAWAY_HEAD: [u8; 9] = [0, 0, 8, 7, 0, 0, 0, 0, 0];
@@ -35,15 +35,19 @@ struct State {
 /// Asserts that every page arrives, and returns the number of connections that it took.
 #[track_caller]
 pub fn crawl_over_http2(mishap: Option<Mishap>, flags: &str) -> usize {
-    let (state, user) = (Arc::new(State { mishap: mishap.into(), connections: 0.into() }), User::new());
+    let (crawled, connections) = try_over_http2(&User::new(), mishap, flags);
+    assert_eq!([crawled.records().len(), crawled.successes()], [PAGES; 2], "{mishap:?}: {crawled:?}");
+    connections
+}
+
+pub fn try_over_http2(user: &User, mishap: Option<Mishap>, flags: &str) -> (Ended, usize) {
+    let state = Arc::new(State { mishap: mishap.into(), connections: 0.into() });
     let shared = state.clone();
     let (port, certificate) = tls::listen(&["h2"], move |socket| converse(socket, shared.clone()));
     user.write("ca.pem", certificate);
     let crawled =
         user.ok(&format!("crawl https://localhost:{port}/0 --ca-file ca.pem --ignore-robots --follow links {flags}"));
-    let statuses = Vec::from_iter(crawled.records().into_iter().map(|record| record["status"].clone()));
-    assert_eq!(statuses, [200; PAGES], "{mishap:?}: {crawled:?}");
-    state.connections.load(Relaxed)
+    (crawled, state.connections.load(Relaxed))
 }
 
 async fn converse(mut socket: tls::Socket, state: Arc<State>) -> Result<(), Box<dyn Error + Send + Sync>> {

@@ -16,7 +16,7 @@ use std::{
 };
 
 pub use cluster::Cluster;
-pub use http2::{Mishap, crawl_over_http2};
+pub use http2::{Mishap, crawl_over_http2, try_over_http2};
 pub use living::Living;
 pub use proxy::Proxy;
 pub use relay::Relay;

@@ -76,12 +76,22 @@ impl Tools {
         (page.body, page.returned, page.screenshot) =
             (with_base(html, &url, &page.url).into(), returned, screenshot.unwrap_or_default());
         let if_empty = network.excuse_for("the page stayed empty").filter(|_| answer.version().refresh.is_none());
-        let read = move |reader: &PageReader| match if_empty {
-            Some(failure) if is_blank_shell(&page.body, Some(HTML)) => Err(failure),
-            _ => reader.read_whole(answer, page),
+        let read = move |reader: &PageReader| {
+            let excuse = if_empty.filter(|_| is_blank_shell(&page.body, Some(HTML)));
+            let answer = reader.read_whole(answer, page)?;
+            excuse.filter(|_| yields_nothing(&answer)).map_or(Ok(answer), Err)
         };
         self.reader.on_a_core(read).await
     }
+}
+
+/// A failure in its place would lose no link, download or field.
+fn yields_nothing(answer: &Answer) -> bool {
+    let version = answer.version();
+    answer.links.is_empty()
+        && answer.leads.is_none()
+        && version.fields.is_empty()
+        && version.fills.iter().all(|fill| fill.found == 0)
 }
 
 fn failure_of(error: RenderError, network: &PageNetwork, max_body: usize) -> Failure {

@@ -31,6 +31,7 @@ use crate::http::{Loan, Tools, body, client::Via, content::Content, download::Do
 const MAX_WARNINGS: u64 = 5;
 /// Short, because the page waits in its tab.
 const RETRY_DELAY: Duration = Duration::from_millis(500);
+const MAX_SETBACKS: usize = 64;
 
 pub struct PageNetwork {
     tools: Arc<Tools>,
@@ -42,8 +43,8 @@ pub struct PageNetwork {
     via: Option<(usize, Url)>,
     pause_ms: AtomicU64,
     was_personal: AtomicBool,
-    /// The last request to the page's own domain that failed for a cause that may pass, and has not succeeded since.
-    setback: Mutex<Option<(http::Uri, Failure)>>,
+    /// The first requests to the page's own domain that failed for a cause that may pass, and have not succeeded since.
+    setbacks: Mutex<Vec<(http::Uri, Failure)>>,
 }
 
 impl PageNetwork {
@@ -59,7 +60,7 @@ impl PageNetwork {
             via,
             pause_ms: 0.into(),
             was_personal: false.into(),
-            setback: Mutex::default(),
+            setbacks: Mutex::default(),
         }
     }
 
@@ -75,12 +76,13 @@ impl PageNetwork {
 
     /// A failure that has the page fetched again, if a setback may be the cause of the symptom.
     pub fn excuse_for(&self, symptom: impl std::fmt::Display) -> Option<Failure> {
-        let (uri, cause) = self.setback().clone()?;
-        Some(Failure::new(cause.kind(), format!("{symptom}, without {}: {}", shown(&uri), cause.message)))
+        let (uri, cause) = self.setbacks().first()?.clone();
+        let message = format!("{symptom}, without {}: {}", shown(&uri), cause.message);
+        Some(Failure { was_answered: true, ..Failure::new(cause.kind(), message) })
     }
 
-    fn setback(&self) -> MutexGuard<'_, Option<(http::Uri, Failure)>> {
-        self.setback.lock().expect("no panic holds it")
+    fn setbacks(&self) -> MutexGuard<'_, Vec<(http::Uri, Failure)>> {
+        self.setbacks.lock().expect("no panic holds it")
     }
 
     /// The page may be incomplete.
@@ -111,10 +113,10 @@ impl PageNetwork {
         match (&result, &fault) {
             (Err(failure), _) => self.warn(uri, failure),
             (Ok(answer), Some(_)) => self.warn(uri, answer.status()),
-            (Ok(_), None) => _ = self.setback().take_if(|(failed, _)| failed == uri),
+            (Ok(_), None) => self.setbacks().retain(|(failed, _)| failed != uri),
         }
-        if let Some(fault) = fault.filter(|_| is_own) {
-            *self.setback() = Some((uri.clone(), fault));
+        if let Some(fault) = fault.filter(|_| is_own && self.setbacks().len() < MAX_SETBACKS) {
+            self.setbacks().push((uri.clone(), fault));
         }
         result.map_err(|failure| failure.to_string())
     }
