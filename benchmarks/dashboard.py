@@ -84,8 +84,9 @@ def crawl_command(name: str, seeds: str, options: argparse.Namespace, servers: C
     return [options.trawlnet, "crawl", f"--name={name}", f"--seeds={seeds}", f"--coordinator={servers.url}", *flags]
 
 
-def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int, browser: Browser) -> None:
+def look_at(state: str, options: argparse.Namespace, servers: Cluster, site: tuple[int, int], browser: Browser) -> None:
     """Makes a run that is in this state and is named after it."""
+    port, web_pid = site
     with seed_list(options.urls + SPARE_URLS * (state == "running"), port) as seeds:
         subprocess.run(crawl_command(state, seeds, options, servers), check=True)
 
@@ -102,6 +103,14 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int
             expect(tab.title(), f"{state}: {state} · trawlnet")
             return milliseconds
 
+    def shown_ms_ahead_of_crawl() -> float:
+        """Stands in for a browser on another machine. There is no way back, so it comes last."""
+        for pid in (pid for root in [web_pid, servers.database_pid, *servers.pids] for pid in tree(root)):
+            with contextlib.suppress(OSError):
+                for thread in Path(f"/proc/{pid}/task").iterdir():
+                    os.setpriority(os.PRIO_PROCESS, int(thread.name), 19)
+        return shown_ms()
+
     wait_until(is_ready, f"a {state} run", patience=60 + options.urls / 1000, pause=0.5)
     url = servers.ask("overview", crawl=state)["crawl"]["pages"][0]["url"]
     why = [options.trawlnet, "why", state, url, "--json", f"--coordinator={servers.url}"]
@@ -111,6 +120,8 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int
         "`/api/why`": lambda: timed(lambda: servers.ask("why", crawl=state, url=url)["state"], "fetched"),
         "`trawlnet why`": lambda: timed(lambda: json.loads(subprocess.check_output(why))["state"], "fetched"),
     }
+    if state == "running":
+        jobs["The dashboard, with the cluster at the lowest priority"] = shown_ms_ahead_of_crawl
     for title, job in jobs.items():
         times = [job() for _ in range(SAMPLES)]
         print(f"| {title} | {state} | {statistics.median(times):.0f} | {max(times):.0f} |", flush=True)
@@ -120,12 +131,12 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int
 def load(options: argparse.Namespace) -> None:
     print(f"| On {options.urls:,} pages | Run | Median ms | Worst ms |\n| --- | --- | ---: | ---: |")
     with (
-        web(options.bench, options.urls + SPARE_URLS) as (port, _),
+        web(options.bench, options.urls + SPARE_URLS) as site,
         cluster(options.trawlnet, options.urls, WORKERS) as servers,
         chromium() as browser,
     ):
         for state in ["finished", "running"]:
-            look_at(state, options, servers, port, browser)
+            look_at(state, options, servers, site, browser)
 
 
 class Turns:

@@ -81,18 +81,14 @@ impl Visitor<'_> for Key<'_> {
         if self.seen.iter().any(|seen| seen == key) {
             return Err(E::custom(format!("`{key}` is given twice")));
         }
-        let is_unknown = !self.known.iter().any(|known| known == key);
-        if is_unknown && ["dashboard", "otlp", "log_level", "log_format", "log_file"].contains(&key) {
+        if self.known.iter().any(|known| known == key) {
+            return Ok(key.into());
+        }
+        if ["dashboard", "otlp", "log_level", "log_format", "log_file"].contains(&key) {
             return Err(E::custom(format!("`{key}` is for the `trawlnet` command only")));
         }
-        let known = self.known.iter().find(|known| *known == key).cloned();
-        known.ok_or_else(|| {
-            E::custom(unknown(
-                key,
-                self.known.iter().map(String::as_str),
-                "`trawlnet crawl --help` lists the flags, and each is a key",
-            ))
-        })
+        let otherwise = "`trawlnet crawl --help` lists the flags, and each is a key";
+        Err(E::custom(unknown(key, self.known.iter().map(String::as_str), otherwise)))
     }
 }
 

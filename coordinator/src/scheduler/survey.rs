@@ -97,11 +97,8 @@ impl Scheduler {
                 if domain.outcomes.per_second > 0.0 && !lane.is_cache {
                     census.busiest.enter((domain.outcomes.per_second * 1000.0) as u64, key);
                 }
-                if is_held
-                    || (is_troubled || is_silent) && !lane.is_cache
-                    || domain.has_crawl_delay(lane)
-                    || domain.is_recovering(lane, &self.runs)
-                {
+                let is_slowed = is_held || domain.has_crawl_delay(lane) || domain.is_recovering(lane, &self.runs);
+                if is_slowed || (is_troubled || is_silent) && !lane.is_cache {
                     census.throttled.enter(u64::from(is_held) << 32 | in_hand, key);
                 }
             }
