@@ -42,6 +42,9 @@ window.shownAt = new Promise(resolve => new MutationObserver(() => {
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now())))
 }).observe(document, { childList: true, subtree: true }))
 """
+WHEN_DRAWN = (
+    "window.shownAt = new Promise(yes => requestAnimationFrame(() => setTimeout(() => yes(performance.now()))))"
+)
 
 
 def audit(port: int) -> Any:
@@ -84,9 +87,8 @@ def crawl_command(name: str, seeds: str, options: argparse.Namespace, servers: C
     return [options.trawlnet, "crawl", f"--name={name}", f"--seeds={seeds}", f"--coordinator={servers.url}", *flags]
 
 
-def look_at(state: str, options: argparse.Namespace, servers: Cluster, site: tuple[int, int], browser: Browser) -> None:
+def look_at(state: str, options: argparse.Namespace, servers: Cluster, port: int, browser: Browser) -> None:
     """Makes a run that is in this state and is named after it."""
-    port, web_pid = site
     with seed_list(options.urls + SPARE_URLS * (state == "running"), port) as seeds:
         subprocess.run(crawl_command(state, seeds, options, servers), check=True)
 
@@ -103,25 +105,24 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, site: tup
             expect(tab.title(), f"{state}: {state} · trawlnet")
             return milliseconds
 
-    def shown_ms_ahead_of_crawl() -> float:
-        """Stands in for a browser on another machine. There is no way back, so it comes last."""
-        for pid in (pid for root in [web_pid, servers.database_pid, *servers.pids] for pid in tree(root)):
-            with contextlib.suppress(OSError):
-                for thread in Path(f"/proc/{pid}/task").iterdir():
-                    os.setpriority(os.PRIO_PROCESS, int(thread.name), 19)
-        return shown_ms()
+    def icon_ms() -> float:
+        """What Chromium takes for next to nothing."""
+        with browser.new_context() as context:
+            tab = context.new_page()
+            tab.add_init_script(WHEN_DRAWN)
+            tab.goto(f"{servers.url}/icon.svg")
+            return float(tab.evaluate("shownAt"))
 
     wait_until(is_ready, f"a {state} run", patience=60 + options.urls / 1000, pause=0.5)
     url = servers.ask("overview", crawl=state)["crawl"]["pages"][0]["url"]
     why = [options.trawlnet, "why", state, url, "--json", f"--coordinator={servers.url}"]
     jobs: dict[str, Callable[[], float]] = {
         "The dashboard, in a new tab with an empty cache": shown_ms,
+        "Its icon alone, likewise": icon_ms,
         "`/api/overview`": lambda: timed(lambda: servers.ask("overview", crawl=state)["crawl"]["state"], state),
         "`/api/why`": lambda: timed(lambda: servers.ask("why", crawl=state, url=url)["state"], "fetched"),
         "`trawlnet why`": lambda: timed(lambda: json.loads(subprocess.check_output(why))["state"], "fetched"),
     }
-    if state == "running":
-        jobs["The dashboard, with the cluster at the lowest priority"] = shown_ms_ahead_of_crawl
     for title, job in jobs.items():
         times = [job() for _ in range(SAMPLES)]
         print(f"| {title} | {state} | {statistics.median(times):.0f} | {max(times):.0f} |", flush=True)
@@ -131,12 +132,22 @@ def look_at(state: str, options: argparse.Namespace, servers: Cluster, site: tup
 def load(options: argparse.Namespace) -> None:
     print(f"| On {options.urls:,} pages | Run | Median ms | Worst ms |\n| --- | --- | ---: | ---: |")
     with (
-        web(options.bench, options.urls + SPARE_URLS) as site,
+        web(options.bench, options.urls + SPARE_URLS) as (port, _),
         cluster(options.trawlnet, options.urls, WORKERS) as servers,
         chromium() as browser,
     ):
         for state in ["finished", "running"]:
-            look_at(state, options, servers, site, browser)
+            look_at(state, options, servers, port, browser)
+
+
+def trees(roots: list[int]) -> list[int]:
+    return [pid for root in roots for pid in tree(root)]
+
+
+def send(number: signal.Signals, pids: list[int]) -> None:
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 class Turns:
@@ -157,15 +168,11 @@ class Turns:
         self.command = crawl_command("timed", seeds, options, self.servers)
         self.stack = stack
 
-    def signal(self, number: signal.Signals) -> None:
-        for pid in (pid for root in self.roots for pid in tree(root)):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, number)
-
     def take(self) -> bool:
         """Returns whether the crawl needs another turn."""
-        self.signal(signal.SIGCONT)
-        began, is_done = time.monotonic(), False
+        # Finding Chromium's processes takes milliseconds, which must fall outside the turn.
+        pids, began, is_done = trees(self.roots), time.monotonic(), False
+        send(signal.SIGCONT, pids)
         if not self.seconds:
             self.roots.append(self.stack.enter_context(running(*self.command)))
         if self.is_watched and self.scrapes < self.seconds:
@@ -175,8 +182,9 @@ class Turns:
         while not is_done and time.monotonic() < began + TURN_SECONDS:
             time.sleep(TURN_SECONDS / 4)
             is_done = audit(self.port)["page_requests"] >= self.urls
-        self.signal(signal.SIGSTOP)
+        send(signal.SIGSTOP, pids)
         self.seconds += time.monotonic() - began
+        send(signal.SIGSTOP, trees(self.roots))
         return not is_done
 
     def check(self) -> None:
@@ -193,13 +201,13 @@ def race(options: argparse.Namespace, *browsers: Browser | None) -> list[float]:
         crawls = [Turns(options, stack, browser) for browser in browsers]
         try:
             for crawl in crawls:
-                crawl.signal(signal.SIGSTOP)
+                send(signal.SIGSTOP, trees(crawl.roots))
             unfinished = crawls
             while unfinished:
                 unfinished = [crawl for crawl in unfinished if crawl.take()]
         finally:
             for crawl in crawls:
-                crawl.signal(signal.SIGCONT)
+                send(signal.SIGCONT, trees(crawl.roots))
         for crawl in crawls:
             crawl.check()
         return [crawl.seconds for crawl in crawls]
@@ -213,6 +221,8 @@ def cost(options: argparse.Namespace) -> None:
         for order in islice(cycle([1, -1]), options.repeat):
             alone, watched = race(options, *[None, browser][::order])[::order]
             print(f"| {alone:.2f} | {watched:.2f} | {1 - alone / watched:.1%} |", flush=True)
+    one, other = race(options, None, None)
+    print(f"With neither watched: {one:.2f} s and {other:.2f} s, or {1 - one / other:.1%}")
 
 
 def listed_seconds(options: argparse.Namespace, *flags: str) -> float:
