@@ -1,6 +1,9 @@
 //! The values of flags, as people type them.
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use bytesize::ByteSize;
 use trawlnet_extract::Field;
@@ -37,6 +40,11 @@ pub fn variable(name: &str) -> Option<String> {
 /// One that came from a file may end in a line break, and a blank one is none.
 pub fn token(text: Option<String>) -> Option<String> {
     text.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
+/// A path in a project file or a library's option, where no shell reads its `~/`.
+pub fn path_from(folder: &Path, text: &str) -> PathBuf {
+    text.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| folder.join(text), |(rest, home)| home.join(rest))
 }
 
 pub fn read_file(flag: &str, path: &Path) -> Result<Vec<u8>, Error> {

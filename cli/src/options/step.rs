@@ -36,7 +36,7 @@ impl StepOptions {
             return Err("a step has either `script` or `use`".into());
         }
         self.patterns.0.iter().try_for_each(|pattern| values::glob(pattern).map(drop))?;
-        Ok(Self { script: self.script.map(|script| folder.join(script)), ..self })
+        Ok(Self { script: self.script.map(|script| values::path_from(folder, &script.to_string_lossy())), ..self })
     }
 
     pub fn step(&self) -> Result<Step, String> {

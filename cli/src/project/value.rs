@@ -15,6 +15,7 @@ use super::Project;
 use crate::{
     options::{StepOptions, Wish},
     seeds,
+    values::path_from,
 };
 
 /// The flags that read a list from `@FILE`.
@@ -48,7 +49,7 @@ impl Values<'_> {
                 seeds::parse_typed(&[text.into()]).map_err(|error| error.to_string())?;
                 self.project.urls.push(text.into());
             }
-            "seeds" if text != "-" && !self.folder.join(text).exists() => {
+            "seeds" if text != "-" && !path_from(self.folder, text).exists() => {
                 return Err(format!("there is no file {text}; for a site, write seeds = [\"{text}\"]"));
             }
             long => {
@@ -72,8 +73,8 @@ impl Values<'_> {
         let names = self.flag.get_value_names().unwrap_or_default();
         let is_path = names.iter().any(|name| name == "FILE" || name == "PATH|URL" && !text.contains("://"));
         match text.strip_prefix('@').filter(|_| TAKE_LISTS.contains(&self.long())) {
-            Some(list) => ["@".as_ref(), self.folder.join(list).as_os_str()].into_iter().collect(),
-            None if is_path && text != "-" => self.folder.join(text).into(),
+            Some(list) => ["@".as_ref(), path_from(self.folder, list).as_os_str()].into_iter().collect(),
+            None if is_path && text != "-" => path_from(self.folder, text).into(),
             None => text.into(),
         }
     }

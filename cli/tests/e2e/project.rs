@@ -53,6 +53,20 @@ fn paths_are_relative_to_the_file() {
 }
 
 #[test]
+fn a_path_may_start_at_the_home_folder() {
+    let (site, mut user, home) = (Site::tree(3, 0), User::new(), User::new());
+    home.write("urls.txt", site.url("/"));
+    home.write("blocked.txt", "ads.test");
+    home.write("step.js", "export function page(page) { page.fields.seen = true }");
+    let reads = "seeds = '~/urls.txt'\nblock_domain = '@~/blocked.txt'\nstep = '~/step.js'";
+    user.write("p.toml", format!("{reads}\ndb = '~/own.db'\noutput = ['~/out.jsonl', '~/pages/']"));
+    user.environment.push(("HOME", home.path("").display().to_string()));
+    user.ok("crawl --project p.toml");
+    assert_eq!(Vec::from_iter(home.records_in("out.jsonl").iter().map(|page| &page["fields"]["seen"])), [true; 3]);
+    assert!(home.path("own.db").is_file() && home.path("pages").is_dir() && !user.path("~").exists());
+}
+
+#[test]
 fn a_mistake_gets_its_line_and_a_suggestion() {
     let user = User::new();
     for (file, text, words) in [
