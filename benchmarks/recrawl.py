@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Crawls a site three times while nothing on it changes, and then extracts from the store.
 
-Serve the site with a server that answers conditional requests, such as nginx.
+It keeps no delay: serve the site yourself, with a server that answers conditional requests, such as nginx.
 """
 
 import argparse
@@ -32,7 +32,8 @@ def main() -> None:
     options = parser.parse_args()
 
     trawlnet = str(options.trawlnet.resolve())
-    crawl = [trawlnet, "crawl", options.url, "--name=site", "--follow=links", "--per-domain=32", "-o", "pages.jsonl"]
+    flags = ["--name=site", "--follow=links", "--delay=0", "--per-domain=32", "-o", "pages.jsonl"]
+    crawl = [trawlnet, "crawl", options.url, *flags]
     steps = {
         "first crawl": crawl,
         "second": crawl,
