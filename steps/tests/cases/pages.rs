@@ -52,6 +52,17 @@ fn an_api_is_paged() {
 }
 
 #[test]
+fn an_api_s_large_ids_keep_their_digits() {
+    let body = r#"{"id":1234567890123456789,"low":-9007199254740993,"safe":9007199254740991,"real":1e300}"#;
+    let step = "const item = page.json(); page.emit(item); page.follow(`/item/${item.id}`);
+        page.fields.types = Object.values(item).map(value => typeof value)";
+    let page = run(step, page_of("application/json", body));
+    assert_eq!(parsed(&page.found.rows)[0], parsed(&Some(body.into())));
+    assert_eq!(parsed(&page.found.fields)["types"], json!(["bigint", "bigint", "number", "number"]));
+    assert_eq!(page.added[0].url, "https://shop.example/item/1234567890123456789");
+}
+
+#[test]
 fn followed_references_respect_the_base() {
     let page = run("page.follow('cup'); page.follow(page.first('a')); page.drop()", html(SHOP));
     let urls = Vec::from_iter(page.added.iter().map(|added| &*added.url));

@@ -64,7 +64,7 @@ class Page extends Subject {
     forgetBody(callOf(this));
   }
 
-  json() { return JSON.parse(this.body); }
+  json() { return fromJson(this.body); }
   css(selector) { return select(callOf(this), ROOT, selector, false); }
   first(selector) { return select(callOf(this), ROOT, selector, true)[0] ?? null; }
   xpath(expression) { return this.css(`xpath:${expression}`); }

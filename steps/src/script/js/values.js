@@ -8,7 +8,8 @@ const isRecord = (value) => typeof value === "object" && value !== null && !Arra
 const lines = (text) => text.split("\n").filter(Boolean);
 
 // A whole number that a double would round, such as an ID, is a BigInt, and is written with all its digits.
-const exactly = (_, value, { source }) => (/^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value);
+const exactly = (_, value, { source }) =>
+  typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
 const fromJson = (json) => (/\d{16}/.test(json) ? parse(json, exactly) : parse(json));
 BigInt.prototype.toJSON = function () { return JSON.rawJSON(`${this}`); };
 
