@@ -80,7 +80,7 @@ def main() -> None:
         samples: list[float] = []
         crawl(ours(site(2000, 1), "--render"), 2000, samples)
         fifths = [samples[part * len(samples) // 5 : (part + 1) * len(samples) // 5] for part in range(5)]
-        print("memory over 2,000 pages, by fifths:", *(f"{statistics.median(part):.0f}" for part in fifths), "MiB")
+        print("peak memory over 2,000 pages, by fifths:", *(f"{max(part):.0f}" for part in fifths), "MiB")
     if "step" in options.cases:
         with tempfile.NamedTemporaryFile("w", suffix=".js") as step:
             print("export function page(page) { page.fields.length = page.url.length }", file=step, flush=True)

@@ -21,8 +21,8 @@ use crate::{
 
 pub const WIDTH: u32 = 1280;
 const HEIGHT: u32 = 720;
-/// Closing a tab returns whatever its pages have leaked or stored.
-const VISITS_PER_TAB: u32 = 100;
+/// Closing a tab returns whatever its pages have leaked or stored. Chromium itself keeps some 2 MiB for each.
+const VISITS_PER_TAB: u32 = 30;
 const CLEAN_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Tab {
