@@ -7,8 +7,9 @@ use trawlnet_shared::identity::Fingerprint;
 
 use crate::store::Rank;
 
-/// Entries in one generation, over all runs. With a batch on top it still fits a 44 MB table.
+/// Entries in one generation, over all runs. With a batch on top it still fits 44 MB of tables.
 pub const CAPACITY: usize = 1_600_000;
+const TABLES: usize = 64;
 /// For the dropped generations, which makes 26 MB.
 const TRACE_WORDS_PER_ENTRY: usize = 2;
 
@@ -21,10 +22,49 @@ pub enum Recall {
 
 /// Two generations: when the young one is full, the old one is dropped, and leaves only its traces.
 pub struct Seen {
-    young: HashMap<Fingerprint, Rank>,
-    old: HashMap<Fingerprint, Rank>,
+    young: Generation,
+    old: Generation,
     /// Absent if the store holds URLs from before this cache began.
     dropped: Option<Traces>,
+}
+
+/// In many tables, because one that doubles needs its old memory and its new at once.
+struct Generation(Box<[HashMap<Fingerprint, Rank>; TABLES]>);
+
+impl Generation {
+    fn new() -> Self {
+        Self(std::array::from_fn(|_| HashMap::default()).into())
+    }
+
+    #[inline]
+    fn table_of(key: &Fingerprint) -> usize {
+        u128::from_be_bytes(key.0) as usize % TABLES
+    }
+
+    #[inline]
+    fn get(&self, key: &Fingerprint) -> Option<Rank> {
+        self.0[Self::table_of(key)].get(key).copied()
+    }
+
+    fn insert(&mut self, key: Fingerprint, rank: Rank) {
+        self.0[Self::table_of(&key)].insert(key, rank);
+    }
+
+    fn len(&self) -> usize {
+        self.0.iter().map(HashMap::len).sum()
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &Fingerprint> {
+        self.0.iter().flat_map(HashMap::keys)
+    }
+
+    /// Keeps room for up to `capacity` entries.
+    fn clear(&mut self, capacity: usize) {
+        for table in self.0.iter_mut() {
+            table.clear();
+            table.shrink_to(capacity / TABLES);
+        }
+    }
 }
 
 /// A Bloom filter. A fingerprint is a hash already, and its bits all go to one word, so that a lookup is one
@@ -51,12 +91,12 @@ impl Traces {
 
 impl Seen {
     pub fn new(store_is_empty: bool) -> Self {
-        Self { young: HashMap::default(), old: HashMap::default(), dropped: store_is_empty.then(Traces::default) }
+        Self { young: Generation::new(), old: Generation::new(), dropped: store_is_empty.then(Traces::default) }
     }
 
     #[inline]
     pub fn lately(&self, key: &Fingerprint) -> Option<Rank> {
-        self.young.get(key).copied()
+        self.young.get(key)
     }
 
     pub fn recall(&mut self, key: Fingerprint) -> Recall {
@@ -64,7 +104,7 @@ impl Seen {
             return Recall::Seen(rank);
         }
         match self.old.get(&key) {
-            Some(&rank) => {
+            Some(rank) => {
                 self.learn(key, rank);
                 Recall::Seen(rank)
             }
@@ -82,15 +122,14 @@ impl Seen {
         if self.young.len() <= capacity {
             return;
         }
-        if let Some(dropped) = self.dropped.as_mut().filter(|_| !self.old.is_empty()) {
+        if let Some(dropped) = self.dropped.as_mut().filter(|_| self.old.len() > 0) {
             if dropped.0.is_empty() {
                 dropped.0 = vec![0; TRACE_WORDS_PER_ENTRY * capacity.max(1)];
             }
             self.old.keys().for_each(|key| dropped.add(key));
         }
-        // The old table is used again, so the young one need not grow from nothing.
-        self.old.clear();
-        self.old.shrink_to(capacity);
+        // The old tables are used again, so the young ones need not grow from nothing.
+        self.old.clear(capacity);
         std::mem::swap(&mut self.young, &mut self.old);
     }
 }
