@@ -14,6 +14,9 @@ use crate::{
     pacer::{Pacer, Start},
 };
 
+/// A session that runs out abandons its requests, and they are made again. So none starts this close to its end.
+const LAST_CALL: Duration = Duration::from_secs(1);
+
 pub struct Agenda {
     pacer: Pacer,
     outbox: Outbox,
@@ -65,8 +68,8 @@ impl Agenda {
     }
 
     /// A task whose request is to be made now.
-    pub fn next_start(&mut self, now: Instant) -> Option<Start> {
-        if self.outbox.has_room() { self.pacer.next(now) } else { None }
+    pub fn next_start(&mut self, now: Instant, session_ends: Instant) -> Option<Start> {
+        if self.outbox.has_room() && now + LAST_CALL < session_ends { self.pacer.next(now) } else { None }
     }
 
     pub fn sent(&mut self, domain: DomainKey, task: u64, at: Instant) {

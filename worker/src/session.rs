@@ -132,7 +132,7 @@ impl Session {
             if self.agenda.is_draining() && (self.requests.is_empty() || *mode.borrow_and_update() == Mode::Quit) {
                 return Ok(());
             }
-            while let Some(start) = self.agenda.next_start(now) {
+            while let Some(start) = self.agenda.next_start(now, valid_until) {
                 self.start(start, &sent, now);
             }
             METRICS.in_flight.set(self.requests.len() as i64);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{SIGCONT, SIGKILL, SIGSTOP, SIGTERM};
 use trawlnet_testkit::Postgres;
 
-use crate::support::{Cluster, Reply, Site, User, http_get, wait_until};
+use crate::support::{Cluster, Relay, Reply, Site, User, http_get, wait_until};
 
 /// For `--nocapture`: how long the site went without a request.
 fn report_stall(fault: &str, site: &Site) {
@@ -59,6 +59,27 @@ fn a_standby_takes_over_from_a_dead_or_frozen_leader() {
     }
 }
 
+/// The stalls end around the time when the workers' sessions do.
+#[test]
+fn a_stall_of_the_database_repeats_no_fetch() {
+    let crawl_through = |stall_ms| {
+        let (site, postgres, mut user) = (Site::tree(300, 100), Postgres::shared(), User::new());
+        let relay = Relay::to(postgres.port);
+        let db = postgres.create_database().unwrap().replace(&postgres.port.to_string(), &relay.port.to_string());
+        let (coordinator, address) = user.start_coordinator(&format!("--db {db}"));
+        user.environment.push(("TRAWLNET_COORDINATOR", address));
+        let _workers = [(); 3].map(|()| user.start_worker(""));
+        let crawl = user.start(&format!("crawl {} --per-domain 9", site.url("/")));
+        wait_until("it is under way", || site.fetched().len() > 30);
+        relay.stall(Duration::from_millis(stall_ms));
+        assert_eq!(crawl.wait().expect(0, "").paths(), site.fetched(), "after {stall_ms} ms");
+        coordinator.wait_for_log("for the database");
+    };
+    std::thread::scope(|scope| {
+        [4900, 5200, 5500, 8000].map(|stall_ms| _ = scope.spawn(move || crawl_through(stall_ms)))
+    });
+}
+
 #[test]
 fn a_full_disk_pauses_the_crawl() {
     let (site, cluster) = (Site::tree(100, 20), Cluster::start(1));
@@ -104,7 +125,7 @@ fn a_list_of_dead_domains_finishes() {
 #[test]
 fn a_site_that_restarts_does_not_cost_its_queue() {
     let (site, user) = (Site::tree(300, 5), User::new());
-    let relay = crate::support::Relay::to(site.port);
+    let relay = Relay::to(site.port);
     let crawl = user.start(&format!("crawl 127.0.0.1:{} --retries 2", relay.port));
     wait_until("it is under way", || site.fetched().len() > 30);
     relay.close_until(Instant::now() + Duration::from_secs(5));

@@ -20,6 +20,8 @@ use crate::{
 /// Expiry is noticed, and the lead renewed, at least this often.
 const TICK: Duration = Duration::from_millis(100);
 const RENEW_AFTER: Duration = Duration::from_millis(500);
+/// A turn this long can outlast the workers' sessions.
+const STALL: Duration = Duration::from_secs(4);
 
 pub(super) struct Term {
     pub office: Office,
@@ -101,6 +103,9 @@ impl Term {
         self.send_orders();
         let now = clock::now();
         self.pulse.store_time += now - began;
+        if now - began > STALL {
+            tracing::warn!("crawling waited {:.1?} for the database, with nothing lost", now - began);
+        }
         self.take_pulse(now);
         let until_timer =
             self.scheduler.next_timer(now).map_or(TICK, |due: Instant| due.saturating_duration_since(now));

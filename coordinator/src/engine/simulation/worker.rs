@@ -159,7 +159,7 @@ impl Session {
             request.due = within(web.latency_ms(&task.url));
             self.agenda.sent(*domain, task.id, now);
         }
-        while let Some(start) = self.agenda.next_start(now) {
+        while let Some(start) = self.agenda.next_start(now, self.valid_until) {
             self.requests.push(Request { start, due: within(150), answer: None });
         }
         let is_leaving = self.agenda.is_draining() && self.requests.is_empty();
