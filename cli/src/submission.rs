@@ -1,7 +1,6 @@
 //! Starting or resuming a run, and streaming its seeds to it.
 
-use trawlnet_coordinator::Service;
-use trawlnet_proto::{AddSeedsRequest, Run, Seed, Spec, StartRequest};
+use trawlnet_proto::{AddSeedsRequest, Run, Seed, Spec, StartRequest, StatusRequest};
 use trawlnet_shared::spec::refusal_to_resume;
 
 use crate::{
@@ -20,12 +19,13 @@ pub struct Submission {
     seeds: Seeds,
     /// Read before the run starts, so that a list that must be refused starts none.
     first_batch: Vec<Seed>,
+    is_for_sqlite: bool,
 }
 
 impl Submission {
     pub fn new(mut request: StartRequest, seeds: Seeds) -> Self {
         request.spec.get_or_insert_default().extraction.get_or_insert_default().seed_columns = seeds.columns.clone();
-        Self { request, seeds, first_batch: Vec::new() }
+        Self { request, seeds, first_batch: Vec::new(), is_for_sqlite: false }
     }
 
     pub fn spec(&self) -> &Spec {
@@ -33,7 +33,9 @@ impl Submission {
     }
 
     pub async fn start(&mut self, client: &Client) -> Result<Run> {
-        let resumed = client.latest_run(&self.request.name).await?.filter(|run| self.request.resumes(run));
+        let mut status = client.status(StatusRequest { name: self.request.name.clone(), every_run: false }).await?;
+        self.is_for_sqlite = status.is_on_sqlite;
+        let resumed = status.runs.pop().filter(|run| self.request.resumes(run));
         if let Some(tally) = resumed.as_ref().map(Run::tally)
             && !self
                 .seeds
@@ -42,7 +44,7 @@ impl Submission {
         {
             return Err(Error::Usage(refusal_to_resume(&self.request.name, &["its seeds"])));
         }
-        self.first_batch = self.next_batch(client).await?;
+        self.first_batch = self.next_batch().await?;
         let run = client.start(self.request.clone()).await?;
         if resumed.is_some_and(|resumed| resumed.id != run.id) {
             return Err(Error::Failed(format!(
@@ -64,7 +66,7 @@ impl Submission {
             if run.tally().seeding_closed || !run.is_open() {
                 break;
             }
-            seeds = self.next_batch(client).await?;
+            seeds = self.next_batch().await?;
             // These seeds have brought logins of their own.
             if self.header_count() > headers {
                 client.start(self.request.clone()).await?;
@@ -73,8 +75,8 @@ impl Submission {
         Ok(())
     }
 
-    async fn next_batch(&mut self, client: &Client) -> Result<Vec<Seed>> {
-        let most = if client.service().is_some_and(Service::is_on_sqlite) { MAX_BATCH_SEEDS } else { BATCH_SEEDS };
+    async fn next_batch(&mut self) -> Result<Vec<Seed>> {
+        let most = if self.is_for_sqlite { MAX_BATCH_SEEDS } else { BATCH_SEEDS };
         let limit = (self.seeds.position.seeds / SEEDS_SO_FAR_PER_BATCH).clamp(BATCH_SEEDS, most);
         self.seeds.batch(limit, self.request.spec.get_or_insert_default()).await
     }

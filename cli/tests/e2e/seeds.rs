@@ -51,6 +51,15 @@ fn a_list_that_outgrows_the_first_batches_loses_no_seed() {
 }
 
 #[test]
+fn a_coordinator_on_sqlite_takes_batches_of_over_4_mib() {
+    let user = User::new();
+    let (_coordinator, address) = user.start_coordinator("--db cluster.db");
+    user.write("list", String::from_iter((0..180_000).map(|n| format!("http://127.0.0.1:9/{n:0>180}\n"))));
+    user.ok(&format!("crawl --seeds list --follow none --name long --detach --coordinator {address}"));
+    assert_eq!(user.status(&format!("long --coordinator {address}"))["seeds"], 180_000);
+}
+
+#[test]
 fn crawling_starts_before_a_piped_list_ends_and_resumes_within_it() {
     let (site, user) = (Site::serve(|_| Reply::leaf()), User::new());
     let pipe = |paths: &[&str]| {

@@ -63,11 +63,13 @@ fn routes(coordinator: &Coordinator, tokens: &Tokens, pages: Router) -> Routes {
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let work = WorkServer::new(coordinator.handle()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let service = coordinator.service();
+    let control = ControlServer::new(service.clone()).max_decoding_message_size(service.max_request_bytes());
     let grpc = Routes::new(tonic_health::server::health_reporter().1)
         .add_service(reflection().build_v1().expect("the descriptors are valid"))
         .add_service(reflection().build_v1alpha().expect("the descriptors are valid"))
         .add_service(InterceptedService::new(work, tokens.check(Role::Worker)))
-        .add_service(InterceptedService::new(ControlServer::new(coordinator.service()), tokens.check(Role::Operator)));
+        .add_service(InterceptedService::new(control, tokens.check(Role::Operator)));
     let sessions = coordinator.handle.sessions.clone();
     let readiness = async move || match sessions.is_leading() {
         true => (StatusCode::OK, "leading\n"),

@@ -57,8 +57,9 @@ impl Service {
         self.engine.as_ref().map(|engine| look(&engine.activity.lock().expect("no panic holds it")))
     }
 
-    pub fn is_on_sqlite(&self) -> bool {
-        self.database.is_sqlite()
+    /// On SQLite, there is room for a large batch of seeds.
+    pub(crate) fn max_request_bytes(&self) -> usize {
+        if self.database.is_sqlite() { 64 << 20 } else { 4 << 20 }
     }
 
     pub fn is_temporary(&self) -> bool {
@@ -254,7 +255,8 @@ impl Control for Service {
             for tally in runs.iter_mut().filter(|_| is_stalled).flat_map(|run| &mut run.tally) {
                 (tally.limit, tally.per_second) = (Some(LimitKind::Database.into()), 0.0);
             }
-            Ok(StatusReply { runs, workers, is_through_leader, is_led: database.is_led(store)? })
+            let (is_led, is_on_sqlite) = (database.is_led(store)?, database.is_sqlite());
+            Ok(StatusReply { runs, workers, is_through_leader, is_led, is_on_sqlite })
         });
         reply.await.map(Response::new)
     }
