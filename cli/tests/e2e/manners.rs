@@ -23,6 +23,7 @@ fn crawl_delay_holds_across_workers() {
         5
     );
     assert!(mean_gap(&site) > Duration::from_millis(470), "{:?}", site.gaps());
+    assert!(site.gaps().iter().all(|&gap| gap > Duration::from_millis(200)), "{:?}", site.gaps());
 }
 
 #[test]
