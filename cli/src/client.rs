@@ -97,12 +97,8 @@ impl Client {
         prune: PruneRequest => PruneReply,
     }
 
-    pub async fn latest_run(&self, name: &str) -> Result<Option<Run>> {
-        Ok(self.status(StatusRequest { name: name.into(), every_run: false }).await?.runs.pop())
-    }
-
     pub async fn existing_run(&self, name: &str) -> Result<Run> {
-        match self.latest_run(name).await? {
+        match self.status(StatusRequest { name: name.into(), every_run: false }).await?.runs.pop() {
             Some(run) => Ok(run),
             None => Err(self.lacks(name).await),
         }
@@ -143,7 +139,9 @@ impl Client {
                 let trouble = match server {
                     Server::Local(_) => explain(&status),
                     Server::Remote { address, .. } => {
-                        format!("cannot use the coordinator {address}: {}", diagnose(&status))
+                        let cause =
+                            if self.has_had_answer.load(Relaxed) { explain(&status) } else { diagnose(&status) };
+                        format!("cannot use the coordinator {address}: {cause}")
                     }
                 };
                 // A standby that answers will lead soon.
@@ -170,6 +168,6 @@ fn diagnose(status: &Status) -> String {
     } else if of_socket.is_some_and(|error| error.kind() == io::ErrorKind::ConnectionRefused) {
         format!("{}; start `trawlnet coordinator` there", explain(status))
     } else {
-        explain(status)
+        format!("{}; check its scheme, host and port", explain(status))
     }
 }

@@ -75,6 +75,8 @@ impl Error {
 fn hint_for(error: &clap::Error) -> Option<String> {
     let typed = error.get(ContextKind::InvalidSubcommand).or(error.get(ContextKind::InvalidArg))?.to_string();
     let has_suggestion = error.get(ContextKind::SuggestedSubcommand).or(error.get(ContextKind::SuggestedArg)).is_some();
+    let usage = error.get(ContextKind::Usage).map(ToString::to_string).unwrap_or_default();
+    let is_of = |command| usage.split_whitespace().nth(2) == Some(command);
     let hint = match (error.kind(), typed.as_str()) {
         (ErrorKind::InvalidSubcommand, word) if word.contains(['.', ':']) => {
             "to crawl it, write `trawlnet crawl` before it"
@@ -89,6 +91,10 @@ fn hint_for(error: &clap::Error) -> Option<String> {
             "`trawlnet extract` takes it, and reads a run's stored pages"
         }
         (ErrorKind::UnknownArgument, "-v" | "-q" | "--verbose" | "--quiet") => "a crawl takes --log-level",
+        (ErrorKind::UnknownArgument, word) if !word.starts_with('-') && is_of("worker") => {
+            "write --coordinator before it"
+        }
+        (ErrorKind::UnknownArgument, word) if !word.starts_with('-') && is_of("coordinator") => "write --db before it",
         (ErrorKind::UnknownArgument, word) if word.contains('.') && !word.contains(['-', ':']) => {
             "an output needs -o before it"
         }

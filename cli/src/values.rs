@@ -32,6 +32,17 @@ pub fn rate(text: &str) -> Parsed<Duration> {
         .ok_or_else(|| "write requests a second, like 50 or 0.5".into())
 }
 
+pub fn name(text: &str) -> Parsed<String> {
+    trawlnet_shared::spec::check_name(text).map(|()| text.into())
+}
+
+/// Where to listen, as `HOST:PORT`. A bare port is on loopback.
+pub fn listening_address(text: &str) -> Parsed<String> {
+    let (host, port) = text.rsplit_once(':').unwrap_or(("127.0.0.1", text));
+    let port = port.parse::<u16>().ok().filter(|_| !host.is_empty() && !host.contains('/'));
+    port.map(|port| format!("{host}:{port}")).ok_or_else(|| "write it like 7700 or 127.0.0.1:7700".into())
+}
+
 /// An empty one is not set.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())

@@ -45,7 +45,7 @@ impl Dialer {
         Ok(Self { bearer: Bearer(bearer), verifier: Arc::new(verifier), wants_tls: ca_pem.is_some() })
     }
 
-    /// A channel of its own, which connects on first use and again after each failure.
+    /// A channel of its own, which connects on first use and again after each failure. A bare port is on loopback.
     pub fn connect(&self, address: &str) -> Result<Channel, String> {
         const FORM: &str = "write a coordinator's address like http://127.0.0.1:7700 or https://host:7700";
         let scheme = if address.contains("://") {
@@ -55,8 +55,11 @@ impl Dialer {
         } else {
             "http://"
         };
-        let endpoint =
-            Endpoint::from_shared(format!("{scheme}{address}")).ok().filter(|_| !address.contains('@')).ok_or(FORM)?;
+        let host = if address.parse::<u16>().is_ok() { "127.0.0.1:" } else { "" };
+        let endpoint = Endpoint::from_shared(format!("{scheme}{host}{address}"))
+            .ok()
+            .filter(|_| !address.contains('@'))
+            .ok_or(FORM)?;
         let endpoint = match endpoint.uri().scheme_str() {
             Some("https") => {
                 endpoint.tls_config_with_verifier(ClientTlsConfig::new(), self.verifier.clone()).map_err(|_| FORM)?

@@ -22,7 +22,7 @@ pub struct Serve {
     #[arg(long, env = "TRAWLNET_DB", hide_env_values = true, value_name = "URL|PATH")]
     db: String,
     /// For gRPC, the dashboard and /metrics. Any address but loopback needs a token
-    #[arg(long, env = "TRAWLNET_LISTEN", default_value = "127.0.0.1:7700", value_name = "[ADDRESS:]PORT")]
+    #[arg(long, env = "TRAWLNET_LISTEN", default_value = "127.0.0.1:7700", value_name = "[ADDRESS:]PORT", value_parser = values::listening_address)]
     listen: String,
     /// Admits operators and workers. In the environment, it stays out of the process list
     #[arg(long, env = "TRAWLNET_TOKEN", hide_env_values = true)]

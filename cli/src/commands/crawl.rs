@@ -16,7 +16,7 @@ use crate::{
     options::CrawlFlags,
     summary::{counted, if_none_excluded},
     terminal::{Progress, say},
-    watch,
+    values, watch,
 };
 
 const DASHBOARD: &str = "127.0.0.1:7700";
@@ -39,6 +39,7 @@ pub struct Crawl {
         num_args = 0..=1,
         require_equals = true,
         default_missing_value = DASHBOARD,
+        value_parser = values::listening_address,
         help_heading = "Watching"
     )]
     dashboard: Option<String>,

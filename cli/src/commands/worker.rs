@@ -11,6 +11,7 @@ use crate::{
     machine,
     options::{BrowserOptions, Routes, in_flight},
     place::Credentials,
+    values,
     watch::{listen, metrics},
 };
 
@@ -28,7 +29,7 @@ pub struct Work {
     #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_network)]
     allow_private: Vec<IpNet>,
     /// Answer GET /healthz and /metrics here
-    #[arg(long, env = "TRAWLNET_HEALTH", value_name = "[ADDRESS:]PORT")]
+    #[arg(long, env = "TRAWLNET_HEALTH", value_name = "[ADDRESS:]PORT", value_parser = values::listening_address)]
     health: Option<String>,
     #[command(flatten)]
     credentials: Credentials,

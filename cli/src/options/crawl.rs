@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::Args;
 use trawlnet_proto::Spec;
-use trawlnet_shared::spec::check_name;
 
 use super::{CrawlOptions, OutputOptions, in_flight};
 use crate::{
@@ -12,6 +11,7 @@ use crate::{
     place::PlaceOptions,
     project::Project,
     seeds::UrlColumn,
+    values,
 };
 
 #[derive(Args)]
@@ -29,7 +29,7 @@ pub struct CrawlFlags {
     #[arg(long, value_name = "FILE")]
     project: Option<PathBuf>,
     /// Names the crawl [default: made from the seeds, or from their file's path]
-    #[arg(long)]
+    #[arg(long, value_parser = values::name)]
     pub name: Option<String>,
     /// Start a new run even if the last is unfinished. Nothing is deleted
     #[arg(long)]
@@ -71,8 +71,6 @@ impl CrawlFlags {
             _ => None,
         };
         problem.map_or(Ok(()), |problem| Err(Error::Usage(problem.into())))?;
-        let spec = self.options.spec(self.output.needs()?, self.output.chunks)?;
-        self.name.as_deref().map_or(Ok(()), check_name).map_err(Error::Usage)?;
-        Ok(spec)
+        self.options.spec(self.output.needs()?, self.output.chunks)
     }
 }

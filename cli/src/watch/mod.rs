@@ -21,9 +21,8 @@ use downloads::Downloads;
 pub const MAKE_A_TOKEN: &str =
     "`export TRAWLNET_TOKEN=$(openssl rand -hex 32)` makes one; give workers and clients the same";
 
-/// A bare port is on loopback. What has `tokens` to guard it needs one anywhere else.
+/// What has `tokens` to guard it needs one anywhere but on loopback.
 pub async fn listen(flag: &str, address: &str, tokens: Option<&Tokens>) -> Result<TcpListener> {
-    let address = &address.parse::<u16>().map_or_else(|_| address.into(), |port| format!("127.0.0.1:{port}"));
     let unreadable = |error| Error::Usage(format!("cannot listen on {address}: {error}; write it like 127.0.0.1:7700"));
     let addresses: Vec<_> = tokio::net::lookup_host(address).await.map_err(unreadable)?.collect();
     if tokens.is_some_and(Tokens::is_empty) && !addresses.iter().all(|address| address.ip().is_loopback()) {

@@ -99,6 +99,8 @@ fn habits_from_other_tools_get_the_way_to_write_it() {
         ("crawl 127.0.0.1:9 --format csv", "-o pages.csv"),
         ("export docs --field h=h1", "`trawlnet extract`"),
         ("export 127.0.0.1:9", "`trawlnet status` lists"),
+        ("worker 127.0.0.1:9", "--coordinator before it"),
+        ("coordinator cluster.db", "--db before it"),
         ("list", "`trawlnet status`"),
         ("stop docs", "`trawlnet pause`"),
         ("crawl 127.0.0.1:9 --depth 1", "--max-depth"),
@@ -191,9 +193,15 @@ fn a_wrong_address_or_folder_gets_its_fix() {
             kept_open.push(socket);
         }
     });
+    let (rude, closed) = (TcpListener::bind("127.0.0.1:0").unwrap(), trawlnet_testkit::free_port().unwrap());
+    let hangs_up = rude.local_addr().unwrap();
+    std::thread::spawn(move || rude.incoming().for_each(drop));
     user.write("trawlnet-data", "in the way");
     let started = [
         (format!("status --coordinator http://127.0.0.1:{port}"), "not a trawlnet coordinator"),
+        (format!("status --coordinator {port}"), "not a trawlnet coordinator"),
+        (format!("status --coordinator {hangs_up}"), "check its scheme, host and port"),
+        (format!("coordinator --db postgres://127.0.0.1:{closed}/crawls --listen 0"), "start PostgreSQL"),
         (format!("status --coordinator https://127.0.0.1:{port}"), "does not speak TLS"),
         (format!("coordinator --db c.db --listen {port}"), "another with --listen"),
         (format!("crawl http://127.0.0.1:{port}/ --dashboard={port}"), "another with --dashboard"),

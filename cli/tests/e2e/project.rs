@@ -74,6 +74,8 @@ fn a_mistake_gets_its_line_and_a_suggestion() {
         ("p.toml", "max-pages = 1", "did you mean `max_pages`?"),
         ("p.toml", "\n\ndelay = 'soon'", "line 3: invalid value 'soon' for `delay`: write a duration"),
         ("p.toml", "with = [\n'links',\n'txt']", "line 3: invalid value 'txt'"),
+        ("p.toml", "\nname = 'my shop'", "line 2: invalid value 'my shop' for `name`"),
+        ("p.toml", "\ndashboard = 'yes'", "line 2: invalid value 'yes' for `dashboard`"),
         ("p.toml", "fresh = 'yes'", "expected true or false"),
         ("p.toml", "[[rule]]\nmatch = '/a'\nfolow = []", "line 3: unknown key `folow`; did you mean `follow`?"),
         ("p.toml", "[[rule]]\nmatch = 'book/*'", "can match no URL"),

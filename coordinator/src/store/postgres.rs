@@ -299,6 +299,10 @@ impl From<tokio_postgres::Error> for StoreError {
             Some(&SqlState::LOCK_NOT_AVAILABLE) => return Self::Locked,
             _ => {}
         }
+        let of_socket = error.source().and_then(|cause| cause.downcast_ref::<std::io::Error>());
+        if let Some(refusal) = of_socket.filter(|cause| cause.kind() == std::io::ErrorKind::ConnectionRefused) {
+            return Self::Unavailable(format!("{refusal}; start PostgreSQL there"));
+        }
         // A server error's detail can quote the values of a row.
         let server = error.as_db_error().map(|error| error.message().to_owned());
         let with_cause = || error.source().map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"));
