@@ -59,24 +59,20 @@ fn a_standby_takes_over_from_a_dead_or_frozen_leader() {
     }
 }
 
-/// The stalls end around the time when the workers' sessions do.
+/// Most of the stalls end just before the workers' sessions do.
 #[test]
-fn a_stall_of_the_database_repeats_no_fetch() {
-    let crawl_through = |stall_ms| {
-        let (site, postgres, mut user) = (Site::tree(300, 100), Postgres::shared(), User::new());
-        let relay = Relay::to(postgres.port);
-        let db = postgres.create_database().unwrap().replace(&postgres.port.to_string(), &relay.port.to_string());
-        let (coordinator, address) = user.start_coordinator(&format!("--db {db}"));
-        user.environment.push(("TRAWLNET_COORDINATOR", address));
-        let _workers = [(); 3].map(|()| user.start_worker(""));
-        let crawl = user.start(&format!("crawl {} --per-domain 9", site.url("/")));
+fn a_stalled_commit_repeats_no_fetch() {
+    let crawl_through = |seconds: f32| {
+        let (site, cluster) = (Site::tree(300, 100), Cluster::start(3));
+        let crawl = cluster.user.start(&format!("crawl {} --per-domain 9", site.url("/")));
         wait_until("it is under way", || site.fetched().len() > 30);
-        relay.stall(Duration::from_millis(stall_ms));
-        assert_eq!(crawl.wait().expect(0, "").paths(), site.fetched(), "after {stall_ms} ms");
-        coordinator.wait_for_log("for the database");
+        let stall = format!("LOCK trawlnet.leader IN EXCLUSIVE MODE; SELECT pg_sleep({seconds})");
+        Postgres::shared().sql(&cluster.db, &stall).unwrap();
+        assert_eq!(crawl.wait().expect(0, "").paths(), site.fetched(), "after {seconds} s");
+        cluster.coordinator.wait_for_log("for the database");
     };
     std::thread::scope(|scope| {
-        [4900, 5200, 5500, 8000].map(|stall_ms| _ = scope.spawn(move || crawl_through(stall_ms)))
+        [5.1, 5.3, 5.5, 5.7, 8.0].map(|seconds| _ = scope.spawn(move || crawl_through(seconds)))
     });
 }
 
