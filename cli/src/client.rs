@@ -97,8 +97,13 @@ impl Client {
         prune: PruneRequest => PruneReply,
     }
 
+    /// With the crawl's latest run, if it has one.
+    pub async fn status_of(&self, name: &str) -> Result<StatusReply> {
+        self.status(StatusRequest { name: name.into(), every_run: false }).await
+    }
+
     pub async fn existing_run(&self, name: &str) -> Result<Run> {
-        match self.status(StatusRequest { name: name.into(), every_run: false }).await?.runs.pop() {
+        match self.status_of(name).await?.runs.pop() {
             Some(run) => Ok(run),
             None => Err(self.lacks(name).await),
         }

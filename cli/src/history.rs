@@ -1,7 +1,7 @@
 //! A crawl's runs, and the versions of a page that they hold.
 
 use clap::Args;
-use trawlnet_proto::{ExplainRequest, Explanation, Record, Run, StatusRequest};
+use trawlnet_proto::{ExplainRequest, Explanation, Record, Run};
 
 use crate::{
     client::Client,
@@ -97,7 +97,7 @@ impl History {
 
     pub async fn why<T>(&self, typed: &str, put: impl FnOnce(&Answer) -> T) -> Result<T> {
         let found = self.explain(self.run(), typed, false).await?;
-        let store = self.client.status(StatusRequest { name: self.run().name.clone(), every_run: false }).await?;
+        let store = self.client.status_of(&self.run().name).await?;
         Ok(put(&Answer::of(&found, self.run(), &store)))
     }
 

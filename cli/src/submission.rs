@@ -1,6 +1,6 @@
 //! Starting or resuming a run, and streaming its seeds to it.
 
-use trawlnet_proto::{AddSeedsRequest, Run, Seed, Spec, StartRequest, StatusRequest};
+use trawlnet_proto::{AddSeedsRequest, Run, Seed, Spec, StartRequest};
 use trawlnet_shared::spec::refusal_to_resume;
 
 use crate::{
@@ -33,7 +33,7 @@ impl Submission {
     }
 
     pub async fn start(&mut self, client: &Client) -> Result<Run> {
-        let mut status = client.status(StatusRequest { name: self.request.name.clone(), every_run: false }).await?;
+        let mut status = client.status_of(&self.request.name).await?;
         self.is_for_sqlite = status.is_on_sqlite;
         let resumed = status.runs.pop().filter(|run| self.request.resumes(run));
         if let Some(tally) = resumed.as_ref().map(Run::tally)
